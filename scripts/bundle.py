@@ -31,10 +31,13 @@ SHIPPED = (
 UNSHIPPED = shutil.ignore_patterns(".*", "__pycache__")
 UNVENDORED = shutil.ignore_patterns(
     *("*.so", "*.pyd", "*.c", "backports*"),  # compiled, and done without by MarkupSafe and auto-capture
+    "anyio*",  # only httpx2's async client needs it
     *("analyse", "lac_small", "posseg", "*.p"),  # 30 MB of jieba that cutting words does not use
     *("pip", "pip-*", "setuptools", "setuptools-*", "pkg_resources", "_distutils_hack", "_virtualenv.py"),
     *(".*", "__pycache__", "*.pyi", "py.typed", "*.pth", "*.stamp", "RECORD", "INSTALLER", "REQUESTED"),
 )
+# The bundle must run on Windows and on Python 3.10, wherever it is built. httpx2 2.15 needs Python 3.11.
+PORTABLE = ("tzdata", "typing-extensions", "httpx2<2.15")
 FILE_LIMIT, TOTAL_LIMIT = 10 * 2**20, 50 * 2**20  # ClawHub's
 
 
@@ -43,9 +46,9 @@ def build(out: Path) -> None:
         raise BadInput(f"{out} is not empty, and is not an earlier bundle.", "Name another folder.")
     shutil.rmtree(out, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
-        environment, zones = Environment(Path(scratch) / "env"), Path(scratch) / "zones.txt"
-        zones.write_text("tzdata", "utf-8")  # for Windows, wherever the bundle is built
-        environment.install([ROOT / "requirements" / "base.txt", zones])
+        environment, portable = Environment(Path(scratch) / "env"), Path(scratch) / "portable.txt"
+        portable.write_text("\n".join(PORTABLE), "utf-8")
+        environment.install([ROOT / "requirements" / "base.txt", portable])
         shutil.copytree(environment.packages, out / "vendor", ignore=UNVENDORED)
     # Publishing uploads each file by itself, and the time zones are 600.
     shutil.make_archive(str(out / "vendor" / "tzdata"), "zip", out / "vendor", "tzdata")

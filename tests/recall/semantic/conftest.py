@@ -14,25 +14,29 @@ def serve():
     """Starts a loopback server whose every request goes to `answer(handler)`, and returns its address."""
     servers = []
 
-    def start(answer):
+    def start(answer, port=0, tls=None):
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 answer(self)
 
             do_POST = do_GET
 
-            def reply(self, status, body, length=None):
+            def reply(self, status, body, length=None, headers=None):
                 self.send_response(status)
                 self.send_header("Content-Length", str(length or len(body)))
+                for name, value in (headers or {}).items():
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
 
             def log_message(self, *_):
                 pass
 
-        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        servers.append(server := ThreadingHTTPServer(("127.0.0.1", port), Handler))
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        return f"http://127.0.0.1:{server.server_port}"
+        return f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
 
     yield start
     for server in servers:
