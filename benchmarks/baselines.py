@@ -49,8 +49,8 @@ def plain_chroma(root: Path) -> Iterator[Search]:
     """
     import chromadb
 
-    from skill_lib.recall.semantic.install import install
-    from skill_lib.recall.semantic.local import LocalEmbedder
+    from skill_lib.recall.semantic.embedders import LocalEmbedder
+    from skill_lib.recall.semantic.model_setup import install
     from skill_lib.recall.semantic.models import Model
 
     install(Model(CHROMA_DEFAULT_MODEL))

@@ -18,7 +18,7 @@ from skill_lib.store.lock import FileLock, is_held
 from skill_lib.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from skill_lib.recall.semantic.store import VectorStore
+    from skill_lib.recall.semantic.vector_store import VectorStore
 
 _SETTINGS = ("chroma.url", "embedding.model", "embedding.url", "embedding.key_env")
 _WORKER_LOCK = f"{layout.OURS}/embedding.lock"

@@ -23,7 +23,7 @@ from skill_lib.store.errors import Unavailable
 from skill_lib.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from skill_lib.recall.semantic.embedder import Embedder, Vectors
+    from skill_lib.recall.semantic import Embedder, Vectors
 
 RECENT = timedelta(days=30)
 _MOST_LINES = 5_000  # a very busy month; past it the oldest lines are not read

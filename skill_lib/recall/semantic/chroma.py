@@ -1,4 +1,4 @@
-"""What we ask of Chroma. This runs in the Chroma process alone, under the shelf's lock."""
+"""What we ask of Chroma. This runs in the Chroma process alone, under the cache's lock."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ import numpy as np
 from chromadb.config import Settings
 from chromadb.errors import NotFoundError
 
-from skill_lib.recall.semantic.embedder import Vectors
-from skill_lib.recall.semantic.shelf import DRAFT, STORE, Shelf
+from skill_lib.recall.semantic.models import Vectors
+from skill_lib.recall.semantic.vector_cache import DRAFT, STORE, VectorCache
 
 PAGE = 2000  # ids in one request; Chroma takes 5,461 at most
 SPOT_CHECK = 8  # vectors read at each opening, because Chroma opens a damaged index without complaint
@@ -29,66 +29,66 @@ class Chroma:
     """
 
     def __init__(self) -> None:
-        self._opened: tuple[Shelf, bytes] | None = None
+        self._opened: tuple[VectorCache, bytes] | None = None
         self._client: Any = None
         self._collection: Any = None
 
-    def count(self, shelf: Shelf) -> int:
-        return int(self._open(shelf).count())
+    def count(self, cache: VectorCache) -> int:
+        return int(self._open(cache).count())
 
-    def keys(self, shelf: Shelf) -> set[str]:
-        collection = self._open(shelf)
+    def keys(self, cache: VectorCache) -> set[str]:
+        collection = self._open(cache)
         starts = range(0, collection.count(), PAGE)
         return {
             key for start in starts for key in collection.get(limit=PAGE, offset=start, include=[])["ids"]
         }
 
-    def missing(self, shelf: Shelf, keys: list[str]) -> list[str]:
-        stored = {key for page in _pages(keys) for key in self._open(shelf).get(page, include=[])["ids"]}
+    def missing(self, cache: VectorCache, keys: list[str]) -> list[str]:
+        stored = {key for page in _pages(keys) for key in self._open(cache).get(page, include=[])["ids"]}
         return [key for key in keys if key not in stored]
 
-    def vectors(self, shelf: Shelf, keys: list[str]) -> dict[str, Vectors]:
-        collection = self._open(shelf)
+    def vectors(self, cache: VectorCache, keys: list[str]) -> dict[str, Vectors]:
+        collection = self._open(cache)
         return {key: vector for page in _pages(keys) for key, vector in _read(collection, ids=page).items()}
 
-    def nearest(self, shelf: Shelf, vector: Vectors, count: int) -> dict[str, float]:
-        found = self._open(shelf).query([vector], n_results=count, include=["distances"])
+    def nearest(self, cache: VectorCache, vector: Vectors, count: int) -> dict[str, float]:
+        found = self._open(cache).query([vector], n_results=count, include=["distances"])
         pairs = zip(found["ids"][0], found["distances"][0], strict=True)
         cosines = {key: 1 - distance for key, distance in pairs}
         if not all(abs(cosine) < 1.01 for cosine in cosines.values()):
             raise ValueError("a stored vector is damaged")
         return cosines
 
-    def put(self, shelf: Shelf, keys: list[str], vectors: list[Vectors]) -> None:
-        self._to_change(shelf).upsert(keys, vectors)
+    def put(self, cache: VectorCache, keys: list[str], vectors: list[Vectors]) -> None:
+        self._open_for_writing(cache).upsert(keys, vectors)
 
-    def drop(self, shelf: Shelf, keys: list[str]) -> None:
+    def drop(self, cache: VectorCache, keys: list[str]) -> None:
         for page in _pages(keys):
-            self._to_change(shelf).delete(page)
+            self._open_for_writing(cache).delete(page)
 
-    def compact(self, shelf: Shelf) -> None:
+    def compact(self, cache: VectorCache) -> None:
         """Copy the embedded store and delete the original, where a dropped vector is only marked as gone."""
-        shelf.delete(DRAFT)
-        keys = list(self.keys(shelf))
-        draft = _connect(shelf, DRAFT)
+        cache.delete(DRAFT)
+        keys = list(self.keys(cache))
+        draft = _connect(cache, DRAFT)
         try:
-            copy = _create(draft, shelf)
+            copy = _create(draft, cache)
             for page in _pages(keys):
                 vectors = _read(self._collection, ids=page)
                 copy.add(list(vectors), list(vectors.values()))
         finally:
             draft.close()
         self.close()
-        shelf.delete(STORE)
-        (shelf.folder / DRAFT).rename(shelf.folder / STORE)
+        cache.delete(STORE)
+        (cache.folder / DRAFT).rename(cache.folder / STORE)
 
-    def discard(self, shelf: Shelf) -> None:
+    def discard(self, cache: VectorCache) -> None:
         self.close()
-        shelf.delete(STORE, DRAFT)
-        if shelf.url:
-            self._client = _connect(shelf, STORE)
+        cache.delete(STORE, DRAFT)
+        if cache.url:
+            self._client = _connect(cache, STORE)
             with suppress(NotFoundError):
-                self._client.delete_collection(shelf.collection)
+                self._client.delete_collection(cache.collection)
 
     def close_if_stale(self) -> None:
         if self._opened and self._opened[0].revision() != self._opened[1]:
@@ -100,41 +100,41 @@ class Chroma:
             client.close()
         os.chdir(sys.prefix)
 
-    def _open(self, shelf: Shelf) -> Any:
-        if self._opened != (shelf, shelf.revision()):
+    def _open(self, cache: VectorCache) -> Any:
+        if self._opened != (cache, cache.revision()):
             self.close()
-            self._client = _connect(shelf, STORE)
+            self._client = _connect(cache, STORE)
             try:
-                self._collection = self._client.get_collection(shelf.collection, embedding_function=None)
+                self._collection = self._client.get_collection(cache.collection, embedding_function=None)
             except NotFoundError:
-                shelf.move_on()
-                self._collection = _create(self._client, shelf)
-            if self._collection.metadata["model"] != shelf.model:
-                self.discard(shelf)
-                return self._open(shelf)
+                cache.bump_revision()
+                self._collection = _create(self._client, cache)
+            if self._collection.metadata["model"] != cache.model:
+                self.discard(cache)
+                return self._open(cache)
             _read(self._collection, limit=SPOT_CHECK)
-            self._opened = (shelf, shelf.revision() or shelf.move_on())
+            self._opened = (cache, cache.revision() or cache.bump_revision())
         return self._collection
 
-    def _to_change(self, shelf: Shelf) -> Any:
-        collection = self._open(shelf)
-        self._opened = (shelf, shelf.move_on())
+    def _open_for_writing(self, cache: VectorCache) -> Any:
+        collection = self._open(cache)
+        self._opened = (cache, cache.bump_revision())
         return collection
 
 
-def _connect(shelf: Shelf, name: str) -> Any:
+def _connect(cache: VectorCache, name: str) -> Any:
     # Chroma gets a relative path, because on Windows it cannot save its index under one that is not ASCII.
-    os.chdir(shelf.folder)
+    os.chdir(cache.folder)
     settings = Settings(anonymized_telemetry=False)
-    if shelf.url:
-        return chromadb.HttpClient(shelf.url, ssl=shelf.url.startswith("https"), settings=settings)
+    if cache.url:
+        return chromadb.HttpClient(cache.url, ssl=cache.url.startswith("https"), settings=settings)
     return chromadb.PersistentClient(name, settings)
 
 
-def _create(client: Any, shelf: Shelf) -> Any:
-    metadata = {"model": shelf.model}
+def _create(client: Any, cache: VectorCache) -> Any:
+    metadata = {"model": cache.model}
     return client.create_collection(
-        shelf.collection, configuration=INDEX, metadata=metadata, embedding_function=None
+        cache.collection, configuration=INDEX, metadata=metadata, embedding_function=None
     )
 
 

@@ -1,29 +1,40 @@
 """Downloads, from a scripted hub on loopback."""
 
+import subprocess
+import sys
+import time
+
 import pytest
 
 from skill_lib import Memory
-from skill_lib.recall.semantic.download import HUBS, NotOnHub, download
+from skill_lib.recall.semantic.model_setup import download_model
 from skill_lib.recall.semantic.models import DEFAULT_MODEL, PIECES, STAND_IN, WEIGHTS
 from skill_lib.store.errors import Unavailable
+from skill_lib.store.places import PACK
+
+download = pytest.importorskip("skill_lib.recall.semantic.download", exc_type=ImportError)
 
 BYTES = bytes(range(256)) * 4000
 
 
 class Hub:
     def __init__(self):
-        self.paths, self.starts = [], []
+        self.paths, self.starts, self.headers = [], [], []
         self.cut_at, self.status, self.honours_range = None, None, True
 
     def __call__(self, handler):
         self.paths.append(handler.path)
+        self.headers.append(handler.headers)
         if self.status:
             return handler.reply(self.status, b"no")
         if not handler.path.endswith(WEIGHTS):
             return handler.reply(200, b"{}")
         start = int(handler.headers.get("Range", "bytes=0-")[6:-1]) * self.honours_range
         self.starts.append(start)
-        return handler.reply(206 if start else 200, BYTES[start : self.cut_at], len(BYTES) - start)
+        if start == len(BYTES):
+            return handler.reply(416, b"")
+        span = {"Content-Range": f"bytes {start}-{len(BYTES) - 1}/{len(BYTES)}"} if start else {}
+        return handler.reply(206 if start else 200, BYTES[start : self.cut_at], len(BYTES) - start, span)
 
 
 @pytest.fixture
@@ -36,35 +47,67 @@ def hub(serve, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(("honours_range", "second_start"), [(True, 300_000), (False, 0)])
-def test_a_broken_download_goes_on_where_it_stopped(hub, tmp_path, honours_range, second_start):
+def test_a_broken_download_goes_on_where_it_stopped(hub, tmp_path, monkeypatch, honours_range, second_start):
+    monkeypatch.setattr(time, "sleep", lambda _: None)  # between the tries of one run
     hub.cut_at, hub.honours_range = 300_000, honours_range
     with pytest.raises(Unavailable, match="goes on where it stopped"):
-        download("a/b", tmp_path, "", None)
+        download_model("a/b", tmp_path, "", None)
     assert not (tmp_path / WEIGHTS).exists()
-    hub.cut_at, reports = None, []
-    download("a/b", tmp_path, "", lambda *report: reports.append(report))
+    assert hub.starts[:2] == [0, second_start]
+    hub.cut_at, hub.starts, reports = None, [], []
+    download_model("a/b", tmp_path, "", lambda *report: reports.append(report))
     assert (tmp_path / WEIGHTS).read_bytes() == BYTES
-    assert (hub.starts, reports[-1]) == ([0, second_start], (len(BYTES), len(BYTES)))
+    assert (hub.starts, reports[-1]) == ([second_start], (len(BYTES), len(BYTES)))
+
+
+def test_a_download_that_stopped_after_its_last_byte_is_kept(hub, tmp_path):
+    (tmp_path / f"{WEIGHTS}.part").write_bytes(BYTES)
+    download_model("a/b", tmp_path, "", None)
+    assert (tmp_path / WEIGHTS).read_bytes() == BYTES
+
+
+def test_the_hub_gets_no_token_and_no_telemetry(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_toy")
+    download_model("a/b", tmp_path, "", None)
+    assert {(sent["Authorization"], sent["User-Agent"]) for sent in hub.headers} == {(None, "memory-system")}
+    assert all(path.startswith("/a/b/resolve/") for path in hub.paths)
+
+
+def test_a_socks_proxy_does_not_stop_a_download_from_loopback(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", hub.url.replace("http", "socks"))
+    download_model("a/b", tmp_path, "", None)
+    assert (tmp_path / WEIGHTS).exists()
+
+
+def test_asking_whether_a_model_is_installed_loads_nothing_heavy(hub, memory, root):
+    code = """if True:
+        import sys
+        from skill_lib import Memory
+        from skill_lib.recall import semantic
+        assert not semantic.is_installed(Memory(sys.argv[1]).workspace)
+        assert not {"hashlib", "numpy", "subprocess", "httpx2"} & set(sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", code, root], cwd=PACK, check=True)
 
 
 def test_a_file_with_the_wrong_checksum_is_discarded(hub, tmp_path):
     with pytest.raises(Unavailable, match="checksum"):
-        download(DEFAULT_MODEL, tmp_path, "", None)
+        download_model(DEFAULT_MODEL, tmp_path, "", None)
     assert not list(tmp_path.glob(f"{PIECES}*"))
 
 
 def test_the_mirror_setting_picks_the_hub(hub, tmp_path, monkeypatch):
     monkeypatch.delenv("HF_ENDPOINT")
-    for name in HUBS:
-        monkeypatch.setitem(HUBS, name, f"{hub.url}/mirror-{name}")
-    download("a/b", tmp_path, "cn", None)
+    for name in download.HUBS:
+        monkeypatch.setitem(download.HUBS, name, f"{hub.url}/mirror-{name}")
+    download_model("a/b", tmp_path, "cn", None)
     assert hub.paths[-1] == f"/mirror-cn/a/b/resolve/main/{WEIGHTS}"
 
 
 @pytest.mark.semantic
 def test_the_stand_in_is_tried_when_the_hub_lacks_the_default(hub, root):
     hub.status = 404
-    with pytest.raises(NotOnHub):
+    with pytest.raises(download.NotOnHub):
         Memory(root, "standard")
     assert [path.partition("/resolve")[0] for path in hub.paths] == [f"/{DEFAULT_MODEL}", f"/{STAND_IN}"]
 

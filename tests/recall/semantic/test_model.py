@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from skill_lib.recall.semantic.download import download
-from skill_lib.recall.semantic.install import install
-from skill_lib.recall.semantic.local import LocalEmbedder
+from skill_lib.recall.semantic.embedders import LocalEmbedder
+from skill_lib.recall.semantic.model_setup import download_model, install
 from skill_lib.recall.semantic.models import Model
 
 pytestmark = pytest.mark.semantic
@@ -53,7 +52,7 @@ def test_odd_and_huge_queries_are_embedded(memory, model, notes, warnings):
 
 
 def test_a_local_folder_stands_in_for_the_default(memory, notes, tmp_path, monkeypatch, warnings):
-    download("sentence-transformers/all-MiniLM-L6-v2", folder := tmp_path / "my model", "", None)
+    download_model("sentence-transformers/all-MiniLM-L6-v2", folder := tmp_path / "my model", "", None)
     monkeypatch.setenv("OPENCLAW_MEM_CACHE", str(tmp_path / "cache"))
     memory.workspace.config.update({"mode": "auto", "embedding.model": str(folder)})
     assert "charger" in memory.search("what caused that buzzing noise?")[0].content

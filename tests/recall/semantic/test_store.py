@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -11,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from skill_lib import Memory
-from skill_lib.recall.semantic.process import chroma_process
+from skill_lib.recall.semantic.chroma_process import Outcome, Request, chroma_process
 from skill_lib.store.places import PACK
+from tests.gateway.loopback import wait_for
 
 pytestmark = pytest.mark.semantic
 
@@ -113,6 +115,52 @@ def test_a_killed_chroma_process_is_started_again(memory):
     memory.index()
     chroma_process(os.getpid())._child.kill()
     assert by_meaning(memory) == "red zoomer"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+@pytest.mark.parametrize("size", [1, 10_000_000])
+def test_a_hung_chroma_process_is_given_up_and_started_again(memory, size):
+    memory.index()
+    process = chroma_process(os.getpid())
+    process._child.send_signal(signal.SIGSTOP)
+    outcome, cause = process.ask(Request("close", arguments=(bytes(size),)), 0.2)
+    assert outcome is Outcome.FAILED and "hung" in cause
+    assert by_meaning(memory) == "red zoomer"
+
+
+def test_a_chroma_that_cannot_start_is_named(memory, warnings, tmp_path, monkeypatch):
+    (tmp_path / "chromadb.py").write_text("raise RuntimeError('SQLite is too old')")
+    monkeypatch.syspath_prepend(tmp_path)
+    chroma_process(os.getpid())._stop()
+    assert memory.search("kettle")[0].content == "green kettle"
+    assert "SQLite is too old" in warnings[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_script_without_a_main_guard_runs_once_and_leaves_nothing_when_killed(root, tmp_path):
+    code = """if True:
+        import os, signal, sys
+        from skill_lib import Memory
+        from skill_lib.recall.semantic.chroma_process import chroma_process
+        Memory(sys.argv[1]).index()
+        print(chroma_process(os.getpid())._child.pid, flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)
+    """
+    (script := tmp_path / "script.py").write_text(code)
+    (temporary := tmp_path / "temporary").mkdir()
+    variables = os.environ | {"PYTHONPATH": str(PACK), "TMPDIR": str(temporary)}
+    [child] = subprocess.run(
+        [sys.executable, script, root], env=variables, capture_output=True
+    ).stdout.split()
+
+    def has_ended():
+        try:
+            return not Path(f"/proc/{int(child)}/cmdline").read_bytes()
+        except OSError:
+            return True
+
+    wait_for(has_ended, "the Chroma process to end")
+    assert not list(temporary.iterdir())
 
 
 def test_keywords_answer_while_chroma_is_busy(memory, root, warnings):

@@ -9,10 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from skill_lib.recall.semantic.embedder import Embedder, Progress, Vectors
-from skill_lib.recall.semantic.process import chroma_process
-from skill_lib.recall.semantic.service import BUSY, DONE, FAILED
-from skill_lib.recall.semantic.shelf import DRAFT, STORE, Shelf
+from skill_lib.recall.semantic.chroma_process import Outcome, Request, chroma_process
+from skill_lib.recall.semantic.models import Embedder, Progress, Vectors
+from skill_lib.recall.semantic.vector_cache import DRAFT, STORE, VectorCache
 from skill_lib.store.errors import Conflict, Unavailable, from_os_error
 from skill_lib.store.workspace import Workspace
 
@@ -27,7 +26,7 @@ class VectorStore:
     def __init__(self, workspace: Workspace, embedder: Embedder) -> None:
         self.embedder = embedder
         self._workspace = workspace
-        self._dead: tuple[float, Shelf, Unavailable] | None = None
+        self._dead: tuple[float, VectorCache, Unavailable] | None = None
 
     def sync(
         self, texts: Mapping[str, str], progress: Progress | None = None, seconds: float | None = None
@@ -54,8 +53,8 @@ class VectorStore:
     def purge(self, texts: Mapping[str, str]) -> None:
         """Leave no vector on disk but those of `texts`."""
         self._drop_all_but(texts)
-        if url := self._shelf.url:
-            discard_embedded(self._workspace)  # from before the server was named
+        if url := self._cache.url:
+            discard_store(self._workspace)  # from before the server was named
             self._workspace.warn(
                 f"The vectors were deleted from {url}, but its own files may keep their bytes."
             )
@@ -78,8 +77,8 @@ class VectorStore:
 
     def revision(self) -> str:
         """Differs after any write, rebuild or change of model or server. It does not start Chroma."""
-        shelf = self._shelf
-        return hashlib.sha256(repr((shelf[1:], shelf.revision())).encode()).hexdigest()[:16]
+        cache = self._cache
+        return hashlib.sha256(repr((cache[1:], cache.revision())).encode()).hexdigest()[:16]
 
     def warm_up(self) -> None:
         self._ask("nearest", self.embedder.embed(["memory"])[0], 1, patience=INDEXING)
@@ -110,7 +109,7 @@ class VectorStore:
     def _writing(self) -> Iterator[None]:
         """Makes one step of deciding what to write and writing it. Searches do not wait for this lock."""
         try:
-            with self._shelf.lock("writers", INDEXING[0]):
+            with self._cache.lock("writers", INDEXING[0]):
                 yield
         except Conflict:
             raise _busy() from None
@@ -119,48 +118,54 @@ class VectorStore:
 
     def _ask(self, action: str, *arguments: Any, patience: tuple[float, float] = SEARCHING) -> Any:
         """Ask, then ask a reopened store, then an emptied one."""
-        shelf, process = self._shelf, chroma_process(os.getpid())
-        if self._dead and time.monotonic() < self._dead[0] and shelf == self._dead[1]:
+        cache, process = self._cache, chroma_process(os.getpid())
+        if self._dead and time.monotonic() < self._dead[0] and cache == self._dead[1]:
             raise Unavailable(self._dead[2].cause, self._dead[2].fix)
-        outcome, value = process.ask(action, shelf, arguments, *patience)
-        if outcome == FAILED:
-            outcome, value = process.ask(action, shelf, arguments, *patience)
-        if outcome == FAILED and process.ask("discard", shelf, (), *patience)[0] == DONE:
+        wait, seconds = patience
+        request, discard = Request(action, cache, arguments, wait), Request("discard", cache, (), wait)
+        outcome, value = process.ask(request, seconds)
+        if outcome is Outcome.FAILED:
+            outcome, value = process.ask(request, seconds)
+        if outcome is Outcome.FAILED and process.ask(discard, seconds)[0] is Outcome.DONE:
             self._workspace.warn(
                 f"The vector store was damaged ({value}), and is being rebuilt from the notes."
             )
-            outcome, value = process.ask(action, shelf, arguments, *patience)
-        if outcome == DONE:
+            outcome, value = process.ask(request, seconds)
+        if outcome is Outcome.DONE:
             return value
-        if outcome == BUSY:
+        if outcome is Outcome.BUSY:
             raise _busy()
-        if shelf.url:
-            error = Unavailable(f"Chroma at {shelf.url} is dead ({value}).", "Start it, or check chroma.url.")
+        if cache.url:
+            error = Unavailable(f"Chroma at {cache.url} is dead ({value}).", "Start it, or check chroma.url.")
         else:
             error = Unavailable(
                 f"Chroma is dead ({value}).", "Check for a full disk; then run `openclaw-mem setup`."
             )
-        self._dead = (time.monotonic() + REST_SECONDS, shelf, error)
+        self._dead = (time.monotonic() + REST_SECONDS, cache, error)
         raise error
 
     @property
-    def _shelf(self) -> Shelf:
-        shelf = _embedded(self._workspace)._replace(model=self.embedder.name)
+    def _cache(self) -> VectorCache:
+        cache = _embedded(self._workspace)._replace(model=self.embedder.name)
         if url := self._workspace.config["chroma.url"]:
-            return shelf._replace(url=url.rstrip("/"), collection=_collection_name(self._workspace))
-        return shelf
+            return cache._replace(url=url.rstrip("/"), collection=_collection_name(self._workspace))
+        return cache
 
 
-def discard_embedded(workspace: Workspace) -> None:
-    """Delete the embedded store without the help of Chroma."""
-    shelf = _embedded(workspace)
-    if shelf.folder.exists():
-        with shelf.lock("writers", INDEXING[0]), shelf.lock("chroma", INDEXING[0]):
-            shelf.delete(STORE, DRAFT)
+def open_store(workspace: Workspace, embedder: Embedder) -> VectorStore:
+    return VectorStore(workspace, embedder)
 
 
-def _embedded(workspace: Workspace) -> Shelf:
-    return Shelf(workspace.cache_dir() / "chroma", model="")
+def discard_store(workspace: Workspace) -> None:
+    """Delete the embedded store without the help of Chroma or any other package."""
+    cache = _embedded(workspace)
+    if cache.folder.exists():
+        with cache.lock("writers", INDEXING[0]), cache.lock("chroma", INDEXING[0]):
+            cache.delete(STORE, DRAFT)
+
+
+def _embedded(workspace: Workspace) -> VectorCache:
+    return VectorCache(workspace.cache_dir() / "chroma", model="")
 
 
 def _collection_name(workspace: Workspace) -> str:

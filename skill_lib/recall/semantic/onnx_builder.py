@@ -1,4 +1,6 @@
-"""A BERT or XLM-RoBERTa encoder written as an ONNX graph, with 8-bit weights.
+"""Turn a BERT or XLM-RoBERTa sentence-transformers folder into an ONNX graph with 8-bit weights.
+
+This runs once, in a process of its own, so that the memory it takes is given back.
 
 The graph takes one text's word vectors and gives its pooled vector. One text at a time needs no padding
 or mask, is no slower on a CPU, and keeps a vector independent of the texts that were embedded with it.
@@ -6,23 +8,66 @@ or mask, is no slower on a CPU, and keeps a vector independent of the texts that
 
 from __future__ import annotations
 
+import json
 import math
+import shutil
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
+import onnx  # this also teaches numpy the weights' bfloat16
 from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
+from safetensors import SafetensorError, safe_open
+
+from skill_lib.recall.semantic.models import ENCODER, PIECES, SHAPE, TOKENIZER, WEIGHTS, WORDS
 
 OPSET, IR_VERSION = 17, 8  # the oldest that have LayerNormalization, so that older runtimes load the file
 RUNTIME_OPS = "com.microsoft"  # onnxruntime's own operators
 # Weights and inputs are rounded to 8 bits in blocks of this many. One scale for a whole matrix is nearly
 # twice as fast, but leaves a cosine of 0.99 to the original's vector where this leaves 0.999.
 BLOCK = 128
+ROWS_AT_ONCE = 8192
 
 
-class Encoder:
+def main() -> None:
+    try:
+        build(Path(sys.argv[1]), Path(sys.argv[2]))
+    except (OSError, ValueError, KeyError, SafetensorError) as error:
+        sys.exit(f"{type(error).__name__}: {error}")
+
+
+def build(source: Path, target: Path) -> None:
+    config = _json(source / "config.json")
+    if config["model_type"] not in ("bert", "xlm-roberta") or config["hidden_act"] != "gelu":
+        raise ValueError(f"it is a {config['model_type']} model, and only BERT and XLM-RoBERTa run here")
+    pooling = _json(source / "1_Pooling" / "config.json")
+    first_token_pools = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+    longest = config["max_position_embeddings"] - 2  # XLM-RoBERTa keeps two positions for itself
+    tokens = min(_json(source / "sentence_bert_config.json").get("max_seq_length") or longest, longest)
+
+    if (source / PIECES).exists():  # for 250,000 words it needs far less memory than tokenizers does
+        shutil.copyfile(source / PIECES, target / PIECES)
+    else:
+        unpadded = _json(source / TOKENIZER) | {"padding": None, "truncation": None}
+        (target / TOKENIZER).write_text(json.dumps(unpadded), "utf-8")
+    with safe_open(source / WEIGHTS, "numpy") as weights, (target / WORDS).open("wb") as words:
+        table = weights.get_slice("embeddings.word_embeddings.weight")
+        rows = table.get_shape()[0]
+        for start in range(0, rows, ROWS_AT_ONCE):
+            words.write(table[start : min(start + ROWS_AT_ONCE, rows)].astype(np.float16).tobytes())
+        encoder = _Graph(config, lambda name: weights.get_tensor(name).astype(np.float32))
+        (target / ENCODER).write_bytes(encoder.model(bool(first_token_pools)).SerializeToString())
+    (target / SHAPE).write_text(json.dumps({"width": config["hidden_size"], "tokens": tokens}), "utf-8")
+
+
+def _json(path: Path) -> Any:
+    return json.loads(path.read_text("utf-8-sig"))
+
+
+class _Graph:
     """Collects the nodes of one model; each method returns the name of the value that it adds."""
 
     def __init__(self, config: Mapping[str, Any], weight: Callable[[str], NDArray[np.float32]]) -> None:

@@ -1,59 +1,30 @@
-"""Embed on this machine, with onnxruntime."""
+"""Run a built model with onnxruntime."""
 
 from __future__ import annotations
 
 import json
 import os
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from skill_lib.recall.semantic.embedder import Vectors, unit_rows
-from skill_lib.recall.semantic.models import ENCODER, PIECES, SHAPE, TOKENIZER, WORDS, Model
-from skill_lib.store.errors import Unavailable
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before onnxruntime loads
+
+import numpy as np
+import onnxruntime
+
+from skill_lib.recall.semantic.models import ENCODER, PIECES, SHAPE, TOKENIZER, WORDS, Vectors
 
 CHARACTERS_PER_TOKEN = 16  # generous: it only spares the tokenizer a pasted text that the model would cut
 START, END, UNKNOWN = 0, 2, 3  # XLM-RoBERTa's ids; its other ids are sentencepiece's plus one
 
 
-class LocalEmbedder:
-    """Loads its model at the first `embed`, and may be shared between threads."""
-
-    def __init__(self, model: Model) -> None:
-        self.name = model.name
-        self._model = model
-        self._loading = threading.Lock()
-        self._runtime: _Runtime | None = None
-
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        if self._model.folder and not self._model.is_built:
-            from skill_lib.recall.semantic.install import install
-
-            install(self._model)
-        try:
-            with self._loading:
-                runtime = self._runtime = self._runtime or _Runtime(self._model.home)
-            return runtime.embed(texts)
-        except ImportError as error:
-            raise Unavailable(f"The embedder cannot start: {error}.", "Run `openclaw-mem setup`.") from error
-        except Exception as error:  # the native libraries' errors have no common base
-            raise Unavailable(
-                f"The model in {self._model.home} cannot be run: {error}",
-                "Delete that folder and run `openclaw-mem setup`.",
-            ) from error
-
-
-class _Runtime:
+class OnnxEncoder:
     def __init__(self, home: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a line is too short to share out, and the gateway needs a core
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = (
-            False  # both keep the largest text's memory
-        )
+        # Both would keep the largest text's memory.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(home / ENCODER, options, ["CPUExecutionProvider"])
         shape = json.loads((home / SHAPE).read_text("utf-8"))
@@ -62,9 +33,7 @@ class _Runtime:
         self._tokenize = _tokenizer(home, self._tokens)
         self._words = home / WORDS
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        import numpy as np
-
+    def encode(self, texts: Sequence[str]) -> Vectors:
         row_bytes = self._width * 2
         pooled = np.empty((len(texts), self._width), np.float32)
         # The word table is nine tenths of the model. Read row by row, it never counts as our memory.
@@ -77,10 +46,11 @@ class _Runtime:
                     rows.append(table.read(row_bytes))
                 words = np.frombuffer(b"".join(rows), np.float16).reshape(1, len(rows), self._width)
                 pooled[position] = self._session.run(None, {"words": words.astype(np.float32)})[0]
-        return unit_rows(pooled)
+        return pooled
 
 
 def _tokenizer(home: Path, limit: int) -> Callable[[str], list[int]]:
+    # A model needs one of the two libraries, which take 5 and 2 MB.
     if (home / PIECES).exists():
         from sentencepiece import SentencePieceProcessor
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from skill_lib.store.lock import FileLock
 
 STORE, DRAFT = "store", "draft"  # folders of embedded Chroma; a purge copies from the first to the second
-LET_GO_SECONDS = 0.5  # how soon an idle process closes a store that has moved on
+STALE_CHECK_SECONDS = 0.5  # how soon an idle process closes a store that another has changed
 
 
-class Shelf(NamedTuple):
+class VectorCache(NamedTuple):
     folder: Path
     model: str
     url: str = ""  # of a Chroma server, if any
@@ -30,17 +30,17 @@ class Shelf(NamedTuple):
         except FileNotFoundError:
             return b""
 
-    def move_on(self) -> bytes:
+    def bump_revision(self) -> bytes:
         """Tell other processes that what they have open is out of date. Comes before the change itself."""
         revision = os.urandom(8).hex().encode()
         (self.folder / "revision").write_bytes(revision)
         return revision
 
     def delete(self, *names: str) -> None:
-        """Windows refuses while another process has the files open, so give that one time to let go."""
-        self.move_on()
+        """Windows refuses while another process has the files open, so give that one time to close them."""
+        self.bump_revision()
         for folder in (self.folder / name for name in names):
             shutil.rmtree(folder, ignore_errors=True)
             if folder.exists():
-                time.sleep(4 * LET_GO_SECONDS)
+                time.sleep(4 * STALE_CHECK_SECONDS)
                 shutil.rmtree(folder)
