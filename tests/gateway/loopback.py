@@ -41,7 +41,8 @@ class Service:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        # `close` waits for the next poll, by default half a second.
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def respond(self, path, fields):
         raise NotImplementedError
