@@ -214,6 +214,7 @@ def test_the_task_outlives_kill_9_and_no_worker_does(host):
 
     host.kill()
     killed.set()
+    sent = len(host.telegram.sent)
     wait_for(lambda: worker not in processes(), "the worker to end", timeout=10)
     assert "鱼缸换水" in note(host, "memory/current-handoff.md")
 
@@ -224,6 +225,8 @@ def test_the_task_outlives_kill_9_and_no_worker_does(host):
     assert all(text in request.system for text in ("小舟", "博客迁移", "配置域名解析"))
     assert "我记得你，小舟；我们上次在做：我们开始做博客迁移" in request.prompt
     assert len(workers(host)) == 1
+    # The host resumes the turn that was cut off, and the next test must not take that answer for its own.
+    wait_for(lambda: (OWNER, host.model.default) in host.telegram.sent[sent:], "the resumed turn's answer")
 
 
 def test_a_group_that_shares_the_main_session_gets_nothing_and_gives_nothing(host):
