@@ -25,6 +25,7 @@ QUIET = {
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 # Without these the process that we start is only a launcher, and `kill -9` would miss the gateway.
+# They also spare each call of the CLI two starts of Node.
 ONE_PROCESS = {"OPENCLAW_NO_RESPAWN": "1", "OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED": "1"}
 # What pip, the model download and TLS need. Nothing else is inherited, so no real key reaches the host.
 INHERITED = ("PIP_", "UV_", "HF_", "SSL_", "REQUESTS_CA", "NODE_EXTRA_CA", "LANG", "LC_", "TMPDIR", "TZ")
@@ -55,6 +56,7 @@ class Gateway:
         self.env = {
             **{name: value for name, value in os.environ.items() if name.startswith(INHERITED)},
             **QUIET,
+            **ONE_PROCESS,
             **dict.fromkeys(("CLAWHUB_REGISTRY", "CLAWHUB_SITE", "OPENCLAW_CLAWHUB_URL"), self.registry.url),
             "HOME": str(self.home),
             "OPENCLAW_STATE_DIR": str(self.state),
@@ -128,12 +130,12 @@ class Gateway:
         with (self.home / "gateway.out").open("ab") as output:
             self.process = subprocess.Popen(
                 self.tools.command("openclaw", "gateway", "run"),
-                env={**self.env, **ONE_PROCESS},
+                env=self.env,
                 cwd=self.home,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                start_new_session=True,
+                preexec_fn=os.setpgrp,  # not a new session: Linux heeds `nice` only within one
             )
         wait_for(self._is_ready, "the gateway to start", timeout=240)
         return self
