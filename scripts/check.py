@@ -61,7 +61,7 @@ def commands(left_out: dict[str, str], for_pytest: list[str]) -> dict[str, list[
     if "gateway" not in left_out:
         checks["plugin lint"] = host_tools.ensure().lint_command(ROOT / "hooks")
     chosen = ["-m", " and ".join(f"not {marker}" for marker in left_out)] if left_out else []
-    return checks | {"tests": ["pytest", "-ra", *chosen, *for_pytest]}
+    return checks | {"tests": ["pytest", "-ra", "-n", "auto", *chosen, *for_pytest]}
 
 
 def main() -> int:
@@ -76,11 +76,14 @@ def main() -> int:
         sys.exit(f"Error: {error}")
     left_out |= dict.fromkeys(SLOW, "--quick leaves them out.") if options.quick else missing_tools(python)
     path = os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)])
+    variables = {**os.environ, "PATH": path}
+    # Many container images set it, and each of the tests' child processes would compile skill_lib anew.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     failed = []
     for name, (program, *arguments) in commands(left_out, for_pytest).items():
         print(f"\n== {name}", flush=True)
         command = [shutil.which(program, path=path) or program, *arguments]
-        if subprocess.run(command, cwd=ROOT, env={**os.environ, "PATH": path}, check=False).returncode:
+        if subprocess.run(command, cwd=ROOT, env=variables, check=False).returncode:
             failed.append(name)
     print()
     for marker, why in left_out.items():

@@ -1,5 +1,6 @@
 import os
 from datetime import datetime, timedelta, timezone
+from functools import cache
 
 import pytest
 from click.testing import CliRunner
@@ -17,6 +18,41 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+MOST_PROCESSES = 8  # each collects every test, and loads its own copy of the model
+NICENESS = 15  # of the tests beside a gateway: higher spares its turns, lower ends those tests sooner
+
+
+def pytest_xdist_auto_num_workers(config):
+    """What `-n auto` means."""
+    if config.option.maxfail or config.option.capture == "no":
+        return 0  # xdist cannot stop a group that has begun, nor show what a test prints
+    # A spare process fills the others' waits for the disk, but would take a gateway's core.
+    spare = "not gateway" in config.option.markexpr
+    return min((os.cpu_count() or 1) + spare, MOST_PROCESSES)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs the gateway tests, in order. As the largest group, they are handed out first."""
+    for item in items:
+        if item.get_closest_marker("gateway"):
+            item.add_marker(pytest.mark.xdist_group("gateway"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """The plugin has 900 ms for a turn, so the tests beside a gateway take only the CPU that it leaves."""
+    in_parallel = hasattr(item.config, "workerinput")
+    if not in_parallel or not hasattr(os, "nice") or item.get_closest_marker("gateway"):
+        return
+    if os.nice(0) < NICENESS and has_gateway_tests(item.session):
+        os.nice(NICENESS - os.nice(0))
+
+
+@cache
+def has_gateway_tests(session):
+    return any(item.get_closest_marker("gateway") for item in session.items)
 
 
 class Clock:
