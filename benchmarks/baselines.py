@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 
 from scripts import host_tools
-from skill_lib.notes.terms import STOP_WORDS
 from skill_lib.store.errors import Unavailable
+from skill_lib.text.terms import STOP_WORDS
 
 Search = Callable[[str], list[str]]
 
@@ -49,9 +49,9 @@ def plain_chroma(root: Path) -> Iterator[Search]:
     """
     import chromadb
 
-    from skill_lib.recall.semantic.embedders import LocalEmbedder
-    from skill_lib.recall.semantic.model_setup import install
-    from skill_lib.recall.semantic.models import Model
+    from skill_lib.search.semantic.embedders import LocalEmbedder
+    from skill_lib.search.semantic.model_setup import install
+    from skill_lib.search.semantic.models import Model
 
     install(Model(CHROMA_DEFAULT_MODEL))
     embed = LocalEmbedder(Model(CHROMA_DEFAULT_MODEL)).embed

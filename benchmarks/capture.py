@@ -22,9 +22,10 @@ from benchmarks.timing import p95, print_table, seconds
 from benchmarks.train_judge import load_examples
 from benchmarks.workspaces import generate
 from skill_lib import Memory
+from skill_lib.capture.facts import take_turns
 from skill_lib.capture.history import capture_history
-from skill_lib.capture.turns import Turn, take_turns
-from skill_lib.notes.entries import squash
+from skill_lib.store.host import Turn
+from skill_lib.text.terms import squash
 
 MODES = ("edge", "standard")
 TIMED_TURNS = 500

@@ -1,4 +1,4 @@
-"""What waking and a turn cost in edge mode, in starts of bare Python. Linux.
+"""What waking and a turn cost in edge mode, with the ratio to a start of bare Python. Linux.
 
 python -m benchmarks.hooks
 """
@@ -20,7 +20,7 @@ TURNS = 150
 _THINKING_SECONDS = 0.3  # between an answer and the next message; people take longer
 
 
-def measure(size: str) -> list[float]:
+def measure(size: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder, Memory(folder, on_warning=lambda _: None) as memory:
         workspaces.generate(Path(folder), size)
         memory.workspace.config.set("mode", "edge")
@@ -34,8 +34,7 @@ def measure(size: str) -> list[float]:
             memory.workspace.config.set("recall.enabled", False)
             brief_alone = _wait_p95(worker)
             peak = worker.megabytes("VmHWM")
-    unit = timing.unit()
-    return [wake / unit, brief_alone / unit, with_recall / unit, peak, 1000 * unit]
+    return [*map(timing.with_ratio, (wake, brief_alone, with_recall)), f"{peak:.1f} MB"]
 
 
 def _wait_p95(worker: WorkerClient) -> float:
@@ -49,13 +48,12 @@ def _wait_p95(worker: WorkerClient) -> float:
 
 def main() -> None:
     names = (
-        "`wake`, as a process (starts)",
-        "a turn's hooks with the brief alone, p95 (starts)",
-        "a turn's hooks with recall, p95 (starts)",
-        "the worker's peak, its first index included (MB)",
-        "one start (ms)",
+        "`wake`, as a process",
+        "a turn's hooks with the brief alone, p95",
+        "a turn's hooks with recall, p95",
+        "the worker's peak, its first index included",
     )
-    rows = zip(names, measure("usual"), measure("heavy"), (20, 2, 2, 40, ""), strict=True)
+    rows = zip(names, measure("usual"), measure("heavy"), ("20×", "2×", "2×", "40 MB"), strict=True)
     timing.print_table(["", "Usual", "Heavy", "Aim"], rows)
 
 

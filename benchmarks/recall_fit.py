@@ -18,8 +18,8 @@ from benchmarks.baselines import HITS
 from benchmarks.recall_sets import Corpus, Question, load
 from benchmarks.timing import print_table
 from skill_lib import Memory
-from skill_lib.recall import ranking
-from skill_lib.recall.index import ANYWHERE
+from skill_lib.search import ranking
+from skill_lib.search.index import ANYWHERE
 
 _SHRINKAGE = 0.1  # pulls a sign that is seldom set toward 0
 _NEWTON_STEPS = 30

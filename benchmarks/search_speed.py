@@ -1,4 +1,4 @@
-"""Search's time, in starts of `python -S -c pass`, and its memory, all measured in one run.
+"""Search's time, with its ratio to a start of `python -S -c pass`, and its memory, all measured in one run.
 
 python -m benchmarks.search_speed [--edge]
 """
@@ -63,28 +63,25 @@ def worker_megabytes(root: Path) -> float:
         return family_megabytes(worker.process.pid)
 
 
-def _in_units(seconds: float) -> str:
-    """The unit is taken anew beside each figure, since the machine's load changes."""
-    return f"{seconds / timing.unit():.1f} starts ({1000 * seconds:.0f} ms)"
-
-
-def _process_in_units(command: list[str]) -> float:
-    """Bare starts alternate with the command's, so that both meet the same load."""
-    once = partial(timing.process_seconds, runs=1)
-    return statistics.median(once(command) / once(timing.BARE_PYTHON) for _ in range(25))
+def _beside_bare_starts(command: list[str]) -> tuple[float, float]:
+    """The command's seconds and a bare start's. They alternate, so that both meet the same load."""
+    pairs = [
+        [timing.process_seconds(each, runs=1) for each in (command, timing.BARE_PYTHON)] for _ in range(25)
+    ]
+    return statistics.median(own for own, _ in pairs), statistics.median(bare for _, bare in pairs)
 
 
 def _edge_rows(root: Path) -> Iterator[Row]:
-    yield "warm search p95, edge", _in_units(warm_p95(root, "edge")), "2"
+    yield "warm search p95, edge", timing.with_ratio(warm_p95(root, "edge")), "2×"
     script = [sys.executable, "-S", "scripts/memory_enhancer_edge.py", "--workspace", str(root), "--search"]
     commands = [[*script, question] for question in QUESTIONS[:2]]  # one in each language
-    yield "edge script, as a process", f"{max(map(_process_in_units, commands)):.1f} starts", "8"
+    yield "edge script, as a process", timing.with_ratio(*max(map(_beside_bare_starts, commands))), "8×"
     above = max(map(timing.peak_megabytes, commands)) - timing.peak_megabytes(timing.BARE_PYTHON)
     yield "edge script, above bare Python", f"{above:.1f} MB", "10"
 
 
 def _standard_rows(root: Path) -> Iterator[Row]:
-    yield "warm search p95, standard", _in_units(warm_p95(root, "standard")), "4"
+    yield "warm search p95, standard", timing.with_ratio(warm_p95(root, "standard")), "4×"
     yield "worker with Chroma's process", f"{worker_megabytes(root):.0f} MB", "300"
 
 

@@ -23,8 +23,10 @@ from benchmarks.timing import print_table
 from benchmarks.train_judge import load_examples
 from benchmarks.worker_client import WorkerClient
 from skill_lib import Memory
-from skill_lib.capture.turns import Turn, take_turns
+from skill_lib.capture.facts import take_turns
+from skill_lib.notes.kinds import ROLLING
 from skill_lib.store import layout
+from skill_lib.store.host import Turn
 
 _KILLS_PER_WORKSPACE = 50
 _LONGEST_LIFE_SECONDS = 0.04  # a few writes
@@ -159,8 +161,8 @@ def _sizes(workspace, pid):
     if fault := workspace.load_state("hooks").get("last_fault"):
         raise RuntimeError(fault)
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    with workspace.rolling():
-        rolling = [path for path in map(workspace.path, (*layout.ROLLING, layout.INDEX)) if path.exists()]
+    with workspace.unjournalled():
+        rolling = [path for path in map(workspace.path, (*ROLLING, layout.INDEX)) if path.exists()]
         return {
             "worker, MB": int(status["VmRSS"].split()[0]) / 1024,
             "threads": int(status["Threads"]),

@@ -1,4 +1,4 @@
-"""The unit of speed, and ways to time and weigh a call or a process."""
+"""Ways to time and weigh a call or a process."""
 
 from __future__ import annotations
 
@@ -42,6 +42,11 @@ def process_seconds(command: Sequence[str], runs: int = 15, env: dict[str, str] 
 def unit() -> float:
     """One start of bare Python, in seconds."""
     return process_seconds(BARE_PYTHON, runs=40)
+
+
+def with_ratio(seconds: float, bare: float | None = None) -> str:
+    """Such as "94 ms (7.8×)". A bare start is timed anew beside each figure, since the load changes."""
+    return f"{1000 * seconds:.0f} ms ({seconds / (bare or unit()):.1f}×)"
 
 
 def peak_megabytes(command: Sequence[str], env: dict[str, str] | None = None) -> float:

@@ -17,11 +17,18 @@ import numpy as np
 
 from benchmarks.timing import print_table
 from skill_lib import Memory
-from skill_lib.capture.features import MODEL_FOLDER, features
-from skill_lib.capture.judge import BIAS, SECOND_OPINION, TAGS, THRESHOLDS, WEIGHT_UNIT
+from skill_lib.capture.judge import (
+    BIAS,
+    MODEL_FOLDER,
+    SECOND_OPINION,
+    TAGS,
+    THRESHOLDS,
+    WEIGHT_UNIT,
+    features,
+)
 from skill_lib.capture.rules import statements
 from skill_lib.notes.entries import as_text
-from skill_lib.notes.terms import CJK
+from skill_lib.text.terms import CJK
 
 DATA = Path(__file__).parent / "data" / "capture"
 PENALTY = 0.7  # on squared weights: more makes the judge less sure

@@ -15,21 +15,22 @@ if __name__ == "__main__":
         sys.path.insert(0, home)
 
     sys.dont_write_bytecode = True
-    from skill_lib.host.install.bytecode import resume_caching
+    from skill_lib.bootstrap import resume_caching
 
     resume_caching()
-    from skill_lib.host.install.launcher import prepare
+    from skill_lib.bootstrap.packages import Packages
+    from skill_lib.openclaw.config import host_state
     from skill_lib.store.errors import MemorySystemError
 
     try:
-        prepare(sys.argv[1:])
+        Packages(host_state()).prepare(sys.argv[1:])
     except MemorySystemError as error:
         sys.exit("Error: " + str(error))
     except KeyboardInterrupt:
         sys.exit("Stopped. Run the command again to go on.")
 
     if sys.argv[1:] == ["worker"]:
-        from skill_lib.host import worker
+        from skill_lib.openclaw import worker
 
         worker.main()
     else:

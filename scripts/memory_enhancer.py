@@ -8,14 +8,15 @@ import sys
 # That script puts the skill on the import path.
 runpy.run_path(os.path.join(os.path.dirname(os.path.realpath(__file__)), "memory_enhancer_edge.py"))
 
+from skill_lib.bootstrap.packages import Packages  # noqa: E402
 from skill_lib.enhancer.api import MemoryEnhancer  # noqa: E402
-from skill_lib.host.install.launcher import activate  # noqa: E402
+from skill_lib.openclaw.config import host_state  # noqa: E402
 from skill_lib.store.errors import MemorySystemError  # noqa: E402
 
 __all__ = ["MemoryEnhancer"]
 
 try:
-    activate()
+    Packages(host_state()).prepare()
 except MemorySystemError as error:
     print(f"Warning: Searching by keywords alone. {error}", file=sys.stderr)
 

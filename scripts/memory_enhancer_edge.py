@@ -15,7 +15,7 @@ if _home not in sys.path:
     sys.path.insert(0, _home)
 
 sys.dont_write_bytecode = True
-from skill_lib.host.install.bytecode import resume_caching  # noqa: E402
+from skill_lib.bootstrap import resume_caching  # noqa: E402
 
 resume_caching()
 from skill_lib.enhancer.api import MemoryEnhancerEdge  # noqa: E402

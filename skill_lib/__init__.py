@@ -7,13 +7,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from skill_lib.memory import Memory
-    from skill_lib.recall.hits import Hit
+    from skill_lib.search.hits import Hit
     from skill_lib.store.errors import MemorySystemError
+    from skill_lib.turns.given import Given
 
 __version__ = "1.0.0"
-__all__ = ["Hit", "Memory", "MemorySystemError"]
+__all__ = ["Given", "Hit", "Memory", "MemorySystemError"]
 
-_HOMES = {"Hit": "recall.hits", "Memory": "memory", "MemorySystemError": "store.errors"}
+_HOMES = {
+    "Given": "turns.given",
+    "Hit": "search.hits",
+    "Memory": "memory",
+    "MemorySystemError": "store.errors",
+}
 
 
 def __getattr__(name: str) -> object:

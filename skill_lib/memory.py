@@ -1,29 +1,51 @@
-"""`Memory`: the Python API, which the CLI and the worker both call."""
+"""`Memory`: the whole API. The CLI and the worker call it, and nothing under it.
+
+A method imports what only it needs. Loading them all would add 60 ms and 4 MB to every command.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.entries import Saved
-from skill_lib.notes.notebook import Notebook
+from skill_lib.search import Library
 from skill_lib.store import layout
-from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unavailable, Unreadable
+from skill_lib.store.errors import NotFound, named_os_errors
+from skill_lib.store.journal import Record
 from skill_lib.store.places import find_root
 from skill_lib.store.workspace import Clock, Workspace
 
 if TYPE_CHECKING:
+    from skill_lib.capture.facts import Captured
+    from skill_lib.insight import Insight
     from skill_lib.notes.learnings import Lesson
-    from skill_lib.recall.finder import Finder
-    from skill_lib.recall.hits import Hit
-    from skill_lib.recall.indexing import Indexed
-    from skill_lib.store.journal import Record
+    from skill_lib.search.hits import Hit
+    from skill_lib.search.indexing import Indexed
+    from skill_lib.store.host import Host
+    from skill_lib.store.workspace import Progress
+    from skill_lib.turns import Turns
+    from skill_lib.turns.given import Given
+    from skill_lib.upkeep.archiving import Archived
+    from skill_lib.upkeep.backup import BackedUp, Restored
+    from skill_lib.upkeep.checkpoint import Checkpoint
+    from skill_lib.upkeep.correct import Corrected
+    from skill_lib.upkeep.forget import Forgetting
+    from skill_lib.upkeep.health import Health
+    from skill_lib.upkeep.slim import Slimmed
+
+# By name, as a plug-in: a host's folder builds on this module, and not the other way round.
+_DEFAULT_HOST = ("skill_lib.openclaw.host", "OpenClaw")
 
 
-class Memory(Notebook):
+class Memory(Library):
     """One workspace's memory. With no `root` it is found as the commands find it."""
 
     def __init__(
@@ -33,13 +55,12 @@ class Memory(Notebook):
         *,
         clock: Clock | None = None,
         on_warning: Callable[[str], None] | None = None,
+        host: Host | None = None,
     ) -> None:
-        if mode not in (None, "edge", "standard"):
-            raise BadInput(f"There is no mode {mode!r}.", 'Give "edge" or "standard", or none.')
-        super().__init__(Workspace(find_root(root), clock, on_warning))
-        self._mode = mode
-        if mode == "standard":
-            _ = self.finder  # fetches the model now, or raises
+        host = host or getattr(import_module(_DEFAULT_HOST[0]), _DEFAULT_HOST[1])()
+        root = find_root(root) or host.default_workspace()
+        super().__init__(Workspace(root, clock, on_warning, host.time_zone), host)
+        self.force_mode(mode)
 
     def __enter__(self) -> Memory:
         return self
@@ -47,41 +68,103 @@ class Memory(Notebook):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        if finder := vars(self).pop("finder", None):
-            finder.close()
+    # A turn.
 
     @cached_property
-    def finder(self) -> Finder:
-        from skill_lib.recall.finder import Finder
+    def turns(self) -> Turns:
+        from skill_lib.turns import Turns
 
-        return Finder(self, self._mode)
+        return Turns(self)
 
-    def init(self, name: str | None = None, lang: str | None = None, para: bool = False) -> list[str]:
-        """Create what is missing and add our index block. Returns the paths that it made."""
-        from skill_lib.notes.first_files import create_missing
-        from skill_lib.notes.language import likely_language
+    def before_turn(
+        self,
+        prompt: str,
+        session: str = "default",
+        *,
+        context: str | None = None,
+        when: datetime | None = None,
+        source: str = "chat",
+    ) -> Given:
+        """What to give the model with the owner's message. A fault is told in `beside`, and not raised.
 
-        workspace = self.workspace
-        with workspace.change("init"):
-            made = [path for path in (layout.CONFIG, layout.INDEX) if not workspace.path(path).exists()]
-            lang = lang or workspace.config.chosen().get("lang") or likely_language(workspace, name or "")
-            workspace.config.update({"lang": lang} | ({} if name is None else {"name": name}))
-            made += create_missing(workspace, para=para)
-            self.index_block.write()
-        return made
+        `context` is the conversation as the model has it, which recall does not repeat; by default it is
+        the session's earlier turns. `when` and `source` are the message's time and channel.
+        """
+        return self.turns.before(prompt, session, context, when, source)
+
+    def after_turn(
+        self,
+        prompt: str,
+        reply: str,
+        session: str | None = "default",
+        *,
+        when: datetime | None = None,
+        source: str = "chat",
+        served: bool = True,
+    ) -> None:
+        """Log the turn, capture its facts and track its task.
+
+        `session` is None if its conversation is over. `served` is False if the model did not get what
+        `before_turn` gave, whose greeting and warnings are then given again.
+        """
+        self.turns.after(prompt, reply, session, when, source, served=served)
+
+    def end_session(self, session: str = "default") -> None:
+        """File the handoff. The name's next turn starts a new conversation."""
+        self.turns.end(session)
+
+    def preview(
+        self, prompt: str, session: str = "default", *, context: str | None = None, why: bool = False
+    ) -> Given:
+        """What `before_turn` would give now, and with `why` the reason for each line. It changes nothing."""
+        return self.turns.preview(prompt, session, context, why=why)
+
+    # Reading.
 
     def wake(self) -> str:
         """The index and the brief."""
         self.refresh_index()
         index = "\n".join(self.index_block.lines())
-        return f"{self.workspace.words.say('index.title')}\n{index}\n\n{self.brief(index)}"
+        return f"{self.workspace.say('index.title')}\n{index}\n\n{self.brief(index)}"
+
+    def search(self, query: str, top_k: int = 5, **filters: Any) -> list[Hit]:
+        return self.finder.search(query, top_k, **filters)
+
+    def recall(self, prompt: str) -> str:
+        """The lines of the notes that answer a prompt, quoted; empty when nothing fits."""
+        return self.finder.recall(prompt)
+
+    def relevance(self, texts: list[str]) -> list[float]:
+        from skill_lib.upkeep.relevance import relevance
+
+        return relevance(self, texts)
+
+    @cached_property
+    def insight(self) -> Insight:
+        from skill_lib.insight import Insight
+
+        return Insight(self)
+
+    # Writing, and taking back.
 
     def observe(self, text: str, tag: str = "insight") -> Saved:
         saved = self.record(text, tag)
         if saved.path == layout.PREFERENCES:
             self.refresh_index()
         return saved
+
+    def auto_capture(
+        self,
+        *,
+        file: Path | None = None,
+        since: datetime | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> list[Captured]:
+        """Log the owner's past conversations, and save the facts in them."""
+        from skill_lib.capture.history import capture_history
+
+        return capture_history(self, file and Path(file), since, dry_run=dry_run, progress=progress)
 
     def resolve(self, entry_id: str) -> Lesson:
         """Close a lesson, named by its own id or by that of a search hit in it."""
@@ -97,32 +180,75 @@ class Memory(Notebook):
             )
         return self.learnings.resolve(lesson)
 
-    def refresh_index(self) -> None:
-        """Update our block in MEMORY.md. What is already saved stands even if that file is bad."""
-        try:
-            self.index_block.refresh()
-        except (Unreadable, OverLimit, Unavailable) as error:
-            self.workspace.warn(str(error))
+    def correct(self, hit_id: str, text: str) -> Corrected:
+        """Replace a fact. The old line stays in its note, but is no longer given."""
+        from skill_lib.upkeep.correct import correct
+
+        return correct(self, hit_id, text)
+
+    def forget(
+        self, hit_id: str | None = None, *, match: str | None = None, execute: bool = False
+    ) -> Forgetting:
+        """The lines that hold a hit's text or a phrase. With `execute` they are deleted, for good."""
+        from skill_lib.upkeep.forget import forget
+
+        return forget(self, hit_id=hit_id, match=match, execute=execute)
+
+    def configure(self, key: str, value: Any) -> Any:
+        """Change a setting. Returns it as stored."""
+        stored = self.workspace.config.set(key, value)
+        if key in ("name", "lang"):
+            self.refresh_index()
+        return stored
+
+    def history(self, last: int = 20) -> list[Record]:
+        """The changes of the last 30 days, newest first."""
+        return list(islice(self.workspace.writer.journal.records(), last))
 
     def undo(self, count: int = 1, record_id: int | None = None) -> list[Record]:
         """Reverse the newest changes not yet undone, or the one with that id."""
-        with self.workspace.rolling():
+        with self.workspace.unjournalled():
             undone = self.workspace.writer.undo(count, record_id)
             self.refresh_index()
         return undone
+
+    # Upkeep.
 
     def index(self) -> Indexed:
         """Bring the indexes up to date. A search does so by itself for keywords."""
         return self.finder.index()
 
-    def relevance(self, texts: list[str]) -> list[float]:
-        from skill_lib.upkeep.relevance import relevance
+    def checkpoint(self) -> Checkpoint:
+        """Put up to five key facts from what is new into core."""
+        from skill_lib.upkeep.checkpoint import checkpoint
 
-        return relevance(self, self.finder, texts)
+        return checkpoint(self)
 
-    def search(self, query: str, top_k: int = 5, **filters: Any) -> list[Hit]:
-        return self.finder.search(query, top_k, **filters)
+    def slim(self, *, execute: bool = False) -> Slimmed:
+        """The plan that brings MEMORY.md within its limit, carried out if `execute`."""
+        from skill_lib.upkeep.slim import slim
 
-    def recall(self, prompt: str) -> str:
-        """What the hook would put beside this prompt; empty when nothing fits."""
-        return self.finder.recall(prompt)
+        return slim(self, execute=execute)
+
+    def archive_old(self, days: int | None = None, *, execute: bool = False) -> Archived:
+        """The daily notes, handoffs and decisions that are old enough. With `execute` they are archived."""
+        from skill_lib.upkeep.archiving import archive_old
+
+        return archive_old(self, days, execute=execute)
+
+    def health(self) -> Health:
+        from skill_lib.upkeep.health import check_health
+
+        return check_health(self, probe=True)
+
+    def backup(self, file: str | os.PathLike[str] | None = None) -> BackedUp:
+        from skill_lib.upkeep.backup import backup
+
+        with named_os_errors():
+            return backup(self.workspace, Path(file) if file else None)
+
+    def restore(self, file: str | os.PathLike[str]) -> Restored:
+        from skill_lib.upkeep.backup import restore
+
+        with named_os_errors():
+            return restore(self.workspace, Path(file))

@@ -1,3 +1,4 @@
+import json
 import os
 from datetime import datetime, timedelta, timezone
 from functools import cache
@@ -7,7 +8,9 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from skill_lib import Memory
+from skill_lib.capture.facts import take_turns
 from skill_lib.cli import cli
+from skill_lib.store.host import Turn
 
 settings.register_profile(
     "seeded",
@@ -21,6 +24,24 @@ settings.load_profile("seeded")
 
 MOST_PROCESSES = 8  # each collects every test, and loads its own copy of the model
 NICENESS = 15  # of the tests beside a gateway: higher spares its turns, lower ends those tests sooner
+WORKING_DAY = """# 2026-03-04
+
+## Shop
+- Decided to move checkout from PayPal to Stripe because of the fees
+- The spring catalogue is due at the printer on 20 March
+- Staging now runs on port 8443
+- 52 orders today
+- Should we hire a packer?
+- [ ] order more tape
+
+## 仓库
+- 房东同意续租两年，月租 4300 不涨
+- 打包台的标签机卡纸，原因是纸卷装反了
+
+## Heartbeat
+- 09:00 all monitors green
+- HEARTBEAT_OK
+"""
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -149,3 +170,27 @@ def snapshot(root):
         }
 
     return take
+
+
+@pytest.fixture
+def working_day(write):
+    write("memory/2026-03-03.md", "## Shop\n- 47 orders today\n")
+    write("memory/2026-03-02.md", "## Shop\n- 61 orders today\n")
+    return write("memory/2026-03-04.md", WORKING_DAY)
+
+
+@pytest.fixture
+def told(run):
+    """What a command prints with --json."""
+    return lambda *arguments: json.loads(run(*arguments, "--json").stdout)
+
+
+@pytest.fixture
+def chat(memory, clock):
+    """One private turn, as the worker stores it."""
+
+    def say(text, reply="Noted."):
+        clock.advance(minutes=1)
+        return take_turns(memory, [Turn(text, clock(), reply=reply)])
+
+    return say

@@ -44,3 +44,11 @@ def test_links_lead_to_files_and_commands_and_their_flags_exist(page):
 )
 def test_the_prompts_limits_are_stated(name):
     assert f"{getattr(limits, name):,}" in (ROOT / "docs/files.md").read_text("utf-8")
+
+
+def test_the_examples_of_the_api_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENCLAW_MEM_CACHE", str(tmp_path / "no model"))
+    for example in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8")):
+        exec(example, {})
+        assert "<recalled-notes>" in capsys.readouterr().out

@@ -1,1 +1,1 @@
-"""From what the owner says to what is kept: transcripts, rules, the judge and the checkpoint."""
+"""From what the owner says to what is kept: rules, the judge, and past conversations."""

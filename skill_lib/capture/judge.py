@@ -1,18 +1,20 @@
 """Whether a message is worth keeping, and as what: a linear model that benchmarks/train_judge.py fits."""
 
-from __future__ import annotations
-
 import math
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import combinations, pairwise
+from pathlib import Path
+from typing import NamedTuple
 
-from skill_lib.capture.features import MODEL_FOLDER, features
-from skill_lib.recall.semantic import DEFAULT_MODEL
-
-if TYPE_CHECKING:
-    from skill_lib.recall.semantic import Embedder
+from skill_lib.search.semantic import DEFAULT_MODEL
+from skill_lib.search.semantic.models import Embedder
+from skill_lib.store.errors import Unavailable
+from skill_lib.text import lexicon
+from skill_lib.text.sentences import QUESTION_MARKS
+from skill_lib.text.terms import CJK
 
 TAGS = ("preference", "instruction", "decision", "error", "learning", "entity", "feature")
 # Weights are stored as whole numbers of this.
@@ -24,7 +26,11 @@ THRESHOLDS = {"edge": 0.96, "standard": 0.98}
 # From here up, standard mode also keeps what edge mode would: the two seldom make the same mistake.
 SECOND_OPINION = 0.9
 # Missing the owner's allergy costs more than keeping a joke about one.
-_VITAL, _VITAL_THRESHOLD = re.compile(r"(?i)\bI(?:['’]?m| am) (?:\w+ )?allergic\b|我对?\w{1,8}过敏"), 0.7
+_VITAL, _VITAL_THRESHOLD = lexicon.pattern("(?i){vital}"), 0.7
+MODEL_FOLDER = Path(__file__).with_name("model")
+# A Chinese character is a token of its own, so no dictionary is needed.
+_TOKEN = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:'[a-z]+)?|[^\s\w-]")
+_LONGEST_CUE = 5
 
 
 class Verdict(NamedTuple):
@@ -34,16 +40,28 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, embedder: Embedder | None = None) -> None:
+    """If the embedding model fails, it says so through `warn` and goes on without it."""
+
+    def __init__(self, embedder: Embedder | None = None, warn: Callable[[str], object] = str) -> None:
+        self._warn = warn
         # The weights of one model's vectors mean nothing for another's.
         self._embedder = embedder if embedder and embedder.name == DEFAULT_MODEL else None
-        self.mode = "standard" if self._embedder else "edge"
+
+    @property
+    def mode(self) -> str:
+        return "standard" if self._embedder else "edge"
 
     def verdicts(self, messages: Sequence[tuple[str, str]]) -> list[Verdict]:
         """A verdict for each pair of the owner's words and the assistant's message before them."""
+        vectors = None
+        try:
+            if self._embedder and messages:
+                vectors = self._embedder.embed([text for text, _ in messages])
+        except Unavailable as error:
+            self._warn(f"Facts are judged without the embedding model. {error}")
+            self._embedder = None
         scores = [_summed(self.mode, [BIAS, *features(*message)]) for message in messages]
-        if self._embedder and messages:
-            vectors = self._embedder.embed([text for text, _ in messages])
+        if vectors is not None:
             scores = (vectors @ _vector_weights(vectors.shape[1]) + scores).tolist()
         return [self._verdict(row, *message) for row, message in zip(scores, messages, strict=True)]
 
@@ -76,3 +94,50 @@ def _table(mode: str) -> dict[str, str]:
     """Each feature's row, left as text until a message has that feature."""
     lines = (MODEL_FOLDER / f"{mode}.tsv").read_text(encoding="utf-8").splitlines()
     return dict(line.split("\t") for line in lines)
+
+
+def features(text: str, before: str = "") -> set[str]:
+    """What the judge sees: words and their pairs, and the same for cues (`@wish`), which fit new wording."""
+    written = _tokens(text)
+    words = ["0" if token[0].isdigit() else token.lower() for token in written]
+    shape = list(_shape(written))
+    cues = {mark for mark in shape if mark.startswith("@")}
+    found = {*words, *cues}
+    for sequence in (words, shape):
+        found.update(map(" ".join, pairwise(["^", *sequence, "$"])))
+    found.update(map("+".join, combinations(sorted(cues), 2)))
+    found.update(f"~{word[:5]}" for word in words if len(word) > 4)
+    if before:
+        found.add("@asked" if before.rstrip().endswith(QUESTION_MARKS) else "@told")
+    return found
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text).replace("’", "'").replace("。", "."))
+
+
+def _shape(tokens: list[str]) -> Iterator[str]:
+    """The tokens with each cue, name, number and past tense replaced by its class."""
+    lowered = [token.lower() for token in tokens]
+    at = 0
+    while at < len(tokens):
+        phrases = (tuple(lowered[at : at + size]) for size in range(_LONGEST_CUE, 0, -1))
+        phrase = next(filter(_cues().__contains__, phrases), None)
+        if phrase:
+            yield _cues()[phrase]
+        elif tokens[at][0].isdigit():
+            yield "@number"
+        elif tokens[at][0].isupper() and at and tokens[at - 1] not in ".!?":
+            yield "@name"
+        elif len(tokens[at]) > 4 and tokens[at].endswith("ed"):
+            yield "@past"
+        else:
+            yield {"?": "@question", '"': "@quote", "“": "@quote"}.get(tokens[at], lowered[at])
+        at += len(phrase) if phrase else 1
+
+
+@cache
+def _cues() -> dict[tuple[str, ...], str]:
+    lines = (MODEL_FOLDER / "cues.txt").read_text(encoding="utf-8").splitlines()
+    classes = (line.split(": ") for line in lines if line and not line.startswith("#"))
+    return {tuple(_tokens(phrase)): f"@{name}" for name, phrases in classes for phrase in phrases.split(", ")}

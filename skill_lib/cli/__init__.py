@@ -1,32 +1,26 @@
 """`openclaw-mem`: a thin front on `Memory`, with one module for each family of commands."""
 
-from __future__ import annotations
-
-import io
-import sys
 from importlib import import_module
 from typing import Any, cast
 
 import click
 
 from skill_lib import __version__
+from skill_lib.bootstrap import print_utf8
 from skill_lib.memory import Memory
 from skill_lib.store.errors import MemorySystemError, from_os_error
 
 # A module is imported only when its command runs, so that each starts quickly.
 _FAMILIES = {
-    "setup": "setup uninstall",
+    "setup": "setup uninstall worker",
     "workspace": "init config wake history undo version",
     "handoff": "handoff working-memory",
-    "notes": "decision observe core resolve",
+    "notes": "decision observe core resolve auto-capture correct forget",
     "brain": "brain brain-check",
-    "search": "search recall index stats export",
-    "capture": "auto-capture",
-    "amend": "correct forget",
+    "search": "search recall preview index stats export",
     "upkeep": "checkpoint archive slim health backup restore",
     "insight": "related graph analyze dashboard",
     "schedule": "schedule",
-    "worker": "worker",
 }
 _HOMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}
 _ALIASES = {"capture": "auto-capture"}
@@ -74,8 +68,5 @@ def cli(ctx: click.Context, workspace: str | None) -> None:
 
 
 def main() -> None:
-    # Whatever the locale says, callers and modern terminals read UTF-8.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    print_utf8()
     cli(prog_name="openclaw-mem")

@@ -1,14 +1,11 @@
 """Commands on Brains."""
 
-from __future__ import annotations
-
 import click
 
-from skill_lib.cli.common import TEXT, json_option, show
+from skill_lib.cli.common import TEXT, Output, json_option, prints, show
 from skill_lib.memory import Memory
 from skill_lib.notes.brains import Brain
 from skill_lib.store.limits import BRAIN_BYTES
-from skill_lib.store.redaction import redact
 
 
 @click.group()
@@ -20,57 +17,52 @@ def brain() -> None:
 @click.argument("name")
 @click.argument("key")
 @click.argument("value", type=TEXT)
-@json_option
-@click.pass_obj
-def set_(memory: Memory, name: str, key: str, value: str, as_json: bool) -> None:
+@prints
+def set_(memory: Memory, name: str, key: str, value: str) -> Output:
     """Set one fact, replacing it in place.
 
     Example: openclaw-mem brain set blog Stack Hugo
     """
     written = memory.brains.set(name, key, value)
-    memory.refresh_index()
-    show(written._asdict(), _size(memory, written), as_json)
+    return written._asdict(), _size(memory, written)
 
 
 @brain.command("show")
 @click.argument("name")
-@json_option
-@click.pass_obj
-def show_(memory: Memory, name: str, as_json: bool) -> None:
+@prints
+def show_(memory: Memory, name: str) -> Output:
     """Print a Brain.
 
     Example: openclaw-mem brain show blog
     """
     found = memory.brains.get(name)
-    text = redact(memory.workspace.read(found.path))
-    show(found._asdict() | {"text": text}, text, as_json)
+    text = memory.brains.read(found)
+    return found._asdict() | {"text": text}, text
 
 
 @brain.command("list")
-@json_option
-@click.pass_obj
-def list_(memory: Memory, as_json: bool) -> None:
+@prints
+def list_(memory: Memory) -> Output:
     """List the Brains and their sizes.
 
     Example: openclaw-mem brain list
     """
     brains = memory.brains.all()
-    text = "\n".join(_size(memory, found) for found in brains) or memory.workspace.words.say("cli.nothing")
-    show([found._asdict() for found in brains], text, as_json)
+    text = "\n".join(_size(memory, found) for found in brains) or memory.workspace.say("cli.nothing")
+    return [found._asdict() for found in brains], text
 
 
 @brain.command()
 @click.argument("name")
 @click.option("--task", required=True, type=TEXT, help="What the sub-agent is to do.")
-@json_option
-@click.pass_obj
-def inject(memory: Memory, name: str, task: str, as_json: bool) -> None:
+@prints
+def inject(memory: Memory, name: str, task: str) -> Output:
     """Print a sub-agent's prompt: the Brain, then the task.
 
     Example: openclaw-mem brain inject blog --task "Fix the RSS feed"
     """
     text = memory.brains.inject(name, task)
-    show({"text": text}, text, as_json)
+    return {"text": text}, text
 
 
 @click.command("brain-check")
@@ -86,10 +78,10 @@ def brain_check(memory: Memory, as_json: bool) -> None:
         " ".join(["✗" if problems else "✓", _size(memory, found), *problems]) for found, problems in checked
     ]
     data = [found._asdict() | {"ok": not problems, "problems": problems} for found, problems in checked]
-    show(data, "\n".join(lines) or memory.workspace.words.say("cli.nothing"), as_json)
+    show(data, "\n".join(lines) or memory.workspace.say("cli.nothing"), as_json)
     if any(problems for _, problems in checked):
         raise click.exceptions.Exit(1)
 
 
 def _size(memory: Memory, found: Brain) -> str:
-    return memory.workspace.words.say("cli.brain_size", name=found.name, bytes=found.bytes, limit=BRAIN_BYTES)
+    return memory.workspace.say("cli.brain_size", name=found.name, bytes=found.bytes, limit=BRAIN_BYTES)

@@ -1,20 +1,21 @@
 """What the commands share: text arguments, `--json`, dates and progress."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date
+from functools import wraps
 from typing import Any
 
 import click
 
-from skill_lib.notes.markdown import find_date
+from skill_lib.memory import Memory
+from skill_lib.store.edits import decode
 from skill_lib.store.errors import OverLimit
 from skill_lib.store.limits import NOTE_BYTES
-from skill_lib.store.text import decode
+from skill_lib.store.workspace import Progress
+from skill_lib.text.dates import find_date
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -41,28 +42,41 @@ class _Date(click.ParamType):  # type: ignore[type-arg,unused-ignore]
 TEXT = _Text()
 DATE = _Date()
 
+Output = tuple[object, str]  # data for a program, and text for a person
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def show(data: object, text: str, as_json: bool) -> None:
-    """Print a result: `data` for a program, `text` for a person."""
+    """Print a result: `data` as JSON, or else `text`."""
     if as_json:
         click.echo(json.dumps(data, ensure_ascii=False, indent=2, default=_plain))
     elif text:
         click.echo(text.rstrip("\n"))
 
 
+def prints(command: Callable[..., Output]) -> Callable[..., None]:
+    """A command that is given the memory, and whose result is printed as text or, with `--json`, as data."""
+
+    @json_option
+    @click.pass_obj
+    @wraps(command)
+    def run(memory: Memory, /, as_json: bool, **arguments: Any) -> None:
+        show(*command(memory, **arguments), as_json)
+
+    return run
+
+
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Progress]:
     """Yields `report(done, total)`, which draws a bar on stderr from its first call on."""
     with ExitStack() as stack:
         bars: list[Any] = []
 
         def report(done: int, total: int) -> None:
             if not bars:
-                bars.append(
-                    stack.enter_context(click.progressbar(length=total, label=label, file=sys.stderr))
-                )
+                bar = click.progressbar(length=total, label=label, file=sys.stderr)
+                bars.append(stack.enter_context(bar))
             bars[0].length = total
             bars[0].update(done - bars[0].pos)
 

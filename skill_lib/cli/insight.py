@@ -1,38 +1,32 @@
 """Commands that show the owner what their notes hold."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
 
-from skill_lib.cli.common import TEXT, json_option, show
+from skill_lib.cli.common import TEXT, Output, json_option, prints, show
 from skill_lib.memory import Memory
-from skill_lib.recall.links.graph import Links
-from skill_lib.recall.links.lines import citable
 
 _MERMAID_NODES = 80  # Mermaid refuses more than 500 edges, and no one can read that many
 
 
 @click.command()
 @click.argument("wanted", metavar="ID|NAME", type=TEXT)
-@json_option
-@click.pass_obj
-def related(memory: Memory, wanted: str, as_json: bool) -> None:
+@prints
+def related(memory: Memory, wanted: str) -> Output:
     """Show what a hit, a note or a name is linked to, with the line behind each link.
 
     Example: openclaw-mem related blog
     """
-    from skill_lib.recall.links.related import related as find
 
-    (node, found), say = find(_links(memory), memory.finder, wanted), memory.workspace.words.say
+    (node, found), say = memory.insight.related(wanted), memory.workspace.say
     lines = [f"{node.label}  ({node.home.source})"]
     for other, via, evidence in found:
         lines.append(f"- [{say(f'cli.via_{via}')}] {other.label}")
         quote = "" if other.home == evidence and other.kind in ("line", "decision") else evidence.quote
         lines.append(f"    {evidence.place}  {quote}".rstrip())
     lines += [] if found else [say("cli.unrelated")]
-    show(node.as_json() | {"related": [each.as_json() for each in found]}, "\n".join(lines), as_json)
+    return node.as_json() | {"related": [each.as_json() for each in found]}, "\n".join(lines)
 
 
 @click.command()
@@ -50,7 +44,7 @@ def graph(memory: Memory, form: str, as_json: bool) -> None:
 
     Example: openclaw-mem graph --format mermaid
     """
-    whole = _links(memory).graph()
+    whole = memory.insight.graph()
     if form == "mermaid" and not as_json:
         click.echo(whole.drawable(_MERMAID_NODES).as_mermaid(), nl=False)
     else:
@@ -59,17 +53,15 @@ def graph(memory: Memory, form: str, as_json: bool) -> None:
 
 @click.command()
 @click.option("--days", type=click.IntRange(1, 3_660), default=7, show_default=True, help="The period.")
-@json_option
-@click.pass_obj
-def analyze(memory: Memory, days: int, as_json: bool) -> None:
+@prints
+def analyze(memory: Memory, days: int) -> Output:
     """Report the period's topics, what was left open, recurring errors and outdated facts.
 
     Example: openclaw-mem analyze --days 30
     """
-    from skill_lib.upkeep.analysis import analyze as run
 
-    report = run(memory, memory.finder, days)
-    show(report.as_json(), report.as_text(memory.workspace.words), as_json)
+    report = memory.insight.analyze(days)
+    return report.as_json(), report.as_text(memory.workspace.words)
 
 
 @click.command()
@@ -78,19 +70,12 @@ def analyze(memory: Memory, days: int, as_json: bool) -> None:
     type=click.Path(dir_okay=False, path_type=Path),
     help="By default .memory-system/reports/dashboard.html.",
 )
-@json_option
-@click.pass_obj
-def dashboard(memory: Memory, out: Path | None, as_json: bool) -> None:
+@prints
+def dashboard(memory: Memory, out: Path | None) -> Output:
     """Write one offline HTML page of what memory holds, and print its path.
 
     Example: openclaw-mem dashboard --out memory.html
     """
-    from skill_lib.host.install.timetable import typed_command
-    from skill_lib.upkeep.dashboard import write_dashboard
 
-    path = write_dashboard(memory, memory.finder, typed_command(), out)
-    show({"path": path}, str(path), as_json)
-
-
-def _links(memory: Memory) -> Links:
-    return Links(citable(memory.finder.chunks(), memory.corrections.superseded()), memory.archive.moved())
+    path = memory.insight.dashboard(out)
+    return {"path": path}, str(path)

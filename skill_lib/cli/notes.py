@@ -1,17 +1,22 @@
-"""Commands that save and list facts."""
+"""Commands that save facts, list them and take them back."""
 
-from __future__ import annotations
-
-from datetime import date
+import re
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
 
 import click
 
-from skill_lib.cli.common import DATE, TEXT, json_option, show
+from skill_lib.cli.common import DATE, TEXT, Output, prints, progress
 from skill_lib.memory import Memory
 from skill_lib.notes.core import ADDED, PINNED
 from skill_lib.notes.entries import Entry, Saved, format_entry
 from skill_lib.store import layout
-from skill_lib.store.redaction import redact
+from skill_lib.text.budget import clip
+from skill_lib.text.dates import find_date, is_plausible
+from skill_lib.text.secrets import redact
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_SHOWN_CHARS = 200
 
 
 @click.command()
@@ -24,28 +29,26 @@ from skill_lib.store.redaction import redact
     help="error, learning, feature, preference, instruction, entity and decision each have a home; "
     "any other goes to observations.",
 )
-@json_option
-@click.pass_obj
-def observe(memory: Memory, text: str, tag: str, as_json: bool) -> None:
+@prints
+def observe(memory: Memory, text: str, tag: str) -> Output:
     """Save one fact in its home. A repeat is not stored twice.
 
     Example: openclaw-mem observe "Answer in Chinese" --tag preference
     """
-    _show_saved(memory, memory.observe(text, tag), as_json)
+    return _saved(memory, memory.observe(text, tag))
 
 
 @click.command()
 @click.argument("entry_id", metavar="ID")
-@json_option
-@click.pass_obj
-def resolve(memory: Memory, entry_id: str, as_json: bool) -> None:
+@prints
+def resolve(memory: Memory, entry_id: str) -> Output:
     """Close an entry of .learnings/, so that the brief drops it. A search hit's id works too.
 
     Example: openclaw-mem resolve ERR-20260304-001
     """
     lesson = memory.resolve(entry_id)
-    text = memory.workspace.words.say("cli.resolved", id=lesson.id, text=redact(lesson.summary))
-    show({"id": lesson.id, "status": lesson.status, "source": lesson.path}, text, as_json)
+    text = memory.workspace.say("cli.resolved", id=lesson.id, text=redact(lesson.summary))
+    return {"id": lesson.id, "status": lesson.status, "source": lesson.path}, text
 
 
 @click.group()
@@ -56,39 +59,36 @@ def decision() -> None:
 @decision.command()
 @click.argument("text", type=TEXT)
 @click.option("--tag", "-t", help="Who or what decided, such as master.")
-@json_option
-@click.pass_obj
-def log(memory: Memory, text: str, tag: str | None, as_json: bool) -> None:
+@prints
+def log(memory: Memory, text: str, tag: str | None) -> Output:
     """Add a decision.
 
     Example: openclaw-mem decision log "Ship the API first" --tag master
     """
-    _show_saved(memory, memory.decisions.log(text, tag), as_json)
+    return _saved(memory, memory.decisions.log(text, tag))
 
 
 @decision.command("list")
 @click.option("--last", "-n", type=click.IntRange(1), help="Only the newest N.")
 @click.option("--as-of", type=DATE, help="What was held at the end of that day.")
-@json_option
-@click.pass_obj
-def list_(memory: Memory, last: int | None, as_of: date | None, as_json: bool) -> None:
+@prints
+def list_(memory: Memory, last: int | None, as_of: date | None) -> Output:
     """Print the decisions that hold, oldest first.
 
     Example: openclaw-mem decision list --last 5
     """
-    _show_decisions(memory, memory.decisions.latest(last, as_of), as_json)
+    return _decisions(memory, memory.decisions.latest(last, as_of))
 
 
 @decision.command()
 @click.argument("word", type=TEXT)
-@json_option
-@click.pass_obj
-def search(memory: Memory, word: str, as_json: bool) -> None:
+@prints
+def search(memory: Memory, word: str) -> Output:
     """Print the decisions that hold a word.
 
     Example: openclaw-mem decision search API
     """
-    _show_decisions(memory, memory.decisions.search(word), as_json)
+    return _decisions(memory, memory.decisions.search(word))
 
 
 @click.group()
@@ -99,38 +99,120 @@ def core() -> None:
 @core.command()
 @click.argument("text", type=TEXT)
 @click.option("--pin", is_flag=True, help="Never archive it to make room.")
-@json_option
-@click.pass_obj
-def add(memory: Memory, text: str, pin: bool, as_json: bool) -> None:
+@prints
+def add(memory: Memory, text: str, pin: bool) -> Output:
     """Add a fact. When core is full, the least relevant ones that were added this way are archived.
 
     Example: openclaw-mem core add "Allergic to peanuts" --pin
     """
-    change, say = memory.core.add(text, PINNED if pin else ADDED), memory.workspace.words.say
+    change, say = memory.core.add(text, PINNED if pin else ADDED), memory.workspace.say
     lines = [say("cli.saved" if change.added else "cli.repeat", path=layout.CORE)]
     lines += [say("cli.archived", text=old) for old in change.archived]
-    show(change._asdict(), "\n".join(lines), as_json)
+    return change._asdict(), "\n".join(lines)
 
 
 @core.command("show")
-@json_option
-@click.pass_obj
-def show_(memory: Memory, as_json: bool) -> None:
+@prints
+def show_(memory: Memory) -> Output:
     """Print core.
 
     Example: openclaw-mem core show
     """
     text = redact(memory.core.read())
-    show({"text": text}, text or memory.workspace.words.say("cli.nothing"), as_json)
+    return {"text": text}, text or memory.workspace.say("cli.nothing")
 
 
-def _show_saved(memory: Memory, saved: Saved, as_json: bool) -> None:
+def _saved(memory: Memory, saved: Saved) -> Output:
     place = f"{saved.path} [{saved.id}]" if saved.id else saved.path
     data = {"tag": saved.tag, "text": saved.text, "source": saved.path, "added": saved.added, "id": saved.id}
-    show(data, memory.workspace.words.say("cli.saved" if saved.added else "cli.repeat", path=place), as_json)
+    return data, memory.workspace.say("cli.saved" if saved.added else "cli.repeat", path=place)
 
 
-def _show_decisions(memory: Memory, entries: list[Entry], as_json: bool) -> None:
+def _decisions(memory: Memory, entries: list[Entry]) -> Output:
     entries = [entry._replace(text=redact(entry.text), source=None) for entry in entries]
     data = [{"date": entry.when, "tag": entry.tag, "text": entry.text} for entry in entries]
-    show(data, "\n".join(map(format_entry, entries)) or memory.workspace.words.say("cli.nothing"), as_json)
+    return data, "\n".join(map(format_entry, entries)) or memory.workspace.say("cli.nothing")
+
+
+@click.command("auto-capture")
+@click.option("--since", metavar="WHEN", help="A span such as 30m, 6h, 2d or 1w, or a date.")
+@click.option(
+    "--file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A Markdown chat, a JSONL transcript or an agent's database, in place of the host's transcripts.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would be saved, and write nothing.")
+@prints
+def auto_capture(memory: Memory, since: str | None, file: Path | None, dry_run: bool) -> Output:
+    """Log your past private conversations and save the facts in them.
+
+    It goes on from where it last stopped, and a message that it reads again adds nothing.
+    One `undo` takes back the facts of one run.
+
+    Example: openclaw-mem auto-capture --since 6h --dry-run
+    """
+    start = None if since is None else _start(memory, since)
+    with progress("Reading messages") as report:
+        captured = memory.auto_capture(file=file, since=start, dry_run=dry_run, progress=report)
+    lines = [f"[{fact.when:%Y-%m-%d %H:%M}] [{fact.tag}] {fact.text}" for fact in captured]
+    outcome = "would_save" if dry_run else "saved"
+    lines.append(memory.workspace.say(f"capture.{outcome if captured else 'nothing'}", count=len(captured)))
+    return [{"tag": f.tag, "text": f.text, "source": f.source} for f in captured], "\n".join(lines)
+
+
+def _start(memory: Memory, since: str) -> datetime:
+    if span := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([mhdw])", since.strip().lower()):
+        return memory.workspace.now() - timedelta(**{_UNITS[span[2]]: float(span[1])})
+    if (day := find_date(since)) and is_plausible(day):
+        return memory.workspace.local(datetime.combine(day, time()))
+    raise click.BadParameter(f"{since!r} is neither a span, such as 6h, nor a date.", param_hint="--since")
+
+
+@click.command()
+@click.argument("hit_id", metavar="ID")
+@click.argument("text", type=TEXT)
+@prints
+def correct(memory: Memory, hit_id: str, text: str) -> Output:
+    """Replace a fact that has changed. ID is from `search`; the old line stays, but is no longer given.
+
+    Example: openclaw-mem correct 3f2a9c41d07be5 "The blog now runs on Zola"
+    """
+    corrected = memory.correct(hit_id, text)
+    data = {"old": corrected.old, "text": corrected.text, "source": corrected.path}
+    return data, memory.workspace.say("cli.corrected", **corrected._asdict())
+
+
+@click.command()
+@click.argument("hit_id", metavar="[ID]", required=False)
+@click.option("--match", type=TEXT, help="Forget every line that holds this text.")
+@click.option("--execute", is_flag=True, help="Delete for good. Without it this only previews.")
+@prints
+def forget(memory: Memory, hit_id: str | None, match: str | None, execute: bool) -> Output:
+    """Delete a fact from the notes, the log, the journal and the indexes. This cannot be undone.
+
+    Example: openclaw-mem forget --match "Elm Street" --execute
+    """
+    if bool(hit_id) == bool(match):
+        raise click.UsageError("Give either an ID from `search`, or --match TEXT.")
+    found = memory.forget(hit_id or None, match=match, execute=execute)
+    say = memory.workspace.say
+    lines = [
+        {"source": line.path, "line": line.number, "text": clip(redact(line.text), _SHOWN_CHARS)}
+        for line in found.lines
+    ]
+    # Once it is gone, the text is not put before the model again.
+    shown = [line | {"text": ""} for line in lines] if execute else lines
+    outcome = "forget_nothing" if not lines else "forget_done" if execute else "forget_preview"
+    report = [
+        *("{source}:{line}  {text}".format(**line).rstrip() for line in shown),
+        say(f"cli.{outcome}", count=len(lines)),
+        *([say("cli.forget_by_hand", paths=", ".join(found.by_hand))] if found.by_hand else []),
+        say("cli.forget_beyond"),
+    ]
+    data = {
+        "executed": execute,
+        "lines": shown,
+        "by_hand": found.by_hand,
+        "notice": " ".join(report[len(shown) :]),
+    }
+    return data, "\n".join(report)

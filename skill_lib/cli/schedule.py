@@ -1,17 +1,16 @@
 """`schedule`: our jobs in the host's cron."""
 
-from __future__ import annotations
-
 import io
 from contextlib import nullcontext, redirect_stderr
 
 import click
 
-from skill_lib.cli.common import json_option, show
-from skill_lib.host.install import jobs, openclaw
-from skill_lib.host.install import schedule as host_cron
-from skill_lib.host.install.timetable import JOBS, crontab_lines
+from skill_lib.cli.common import Output, prints, show
 from skill_lib.memory import Memory
+from skill_lib.openclaw import command_line
+from skill_lib.openclaw import schedule as host_cron
+from skill_lib.openclaw.schedule import crontab_lines, jobs
+from skill_lib.openclaw.schedule.jobs import JOBS
 from skill_lib.store.errors import NotFound
 
 
@@ -24,9 +23,8 @@ def schedule() -> None:
 
 
 @schedule.command()
-@json_option
-@click.pass_obj
-def install(memory: Memory, as_json: bool) -> None:
+@prints
+def install(memory: Memory) -> Output:
     """Add the jobs to OpenClaw's cron, or bring them up to date. With no gateway, print crontab lines.
 
     Example: openclaw-mem schedule install
@@ -35,41 +33,37 @@ def install(memory: Memory, as_json: bool) -> None:
     if not workspace.is_set_up:
         raise NotFound(f"Memory is not set up in {workspace.root}.", "Run `setup` or `init` first.")
     try:
-        added = host_cron.install(workspace, openclaw.agents())
-    except openclaw.NoGateway:
+        added = host_cron.install(workspace, command_line.agents())
+    except command_line.NoGateway:
         lines = crontab_lines(workspace.root, workspace.now())
-        click.echo(workspace.words.say("setup.crontab", lines="").strip(), err=True)
-        return show({"jobs": [], "crontab": lines}, "\n".join(lines), as_json)
-    workspace.config.set("schedule.enabled", True)
-    return show({"jobs": [job._asdict() for job in added], "crontab": []}, _table(added), as_json)
+        click.echo(workspace.say("setup.crontab", lines="").strip(), err=True)
+        return {"jobs": [], "crontab": lines}, "\n".join(lines)
+    return {"jobs": [job._asdict() for job in added], "crontab": []}, _table(added)
 
 
 @schedule.command("list")
-@json_option
-@click.pass_obj
-def list_(memory: Memory, as_json: bool) -> None:
+@prints
+def list_(memory: Memory) -> Output:
     """Show this workspace's jobs as the gateway has them.
 
     Example: openclaw-mem schedule list --json
     """
     found = host_cron.installed(memory.workspace)
-    text = _table(found) or memory.workspace.words.say("setup.no_jobs")
-    show([job._asdict() for job in found], text, as_json)
+    text = _table(found) or memory.workspace.say("setup.no_jobs")
+    return [job._asdict() for job in found], text
 
 
 @schedule.command()
-@json_option
-@click.pass_obj
-def remove(memory: Memory, as_json: bool) -> None:
+@prints
+def remove(memory: Memory) -> Output:
     """Take this workspace's jobs out of OpenClaw's cron.
 
     Example: openclaw-mem schedule remove
     """
-    workspace = memory.workspace
-    count = host_cron.remove(workspace)
-    if workspace.is_set_up:
-        workspace.config.set("schedule.enabled", False)
-    show({"removed": count}, workspace.words.say("setup.jobs_removed", count=count), as_json)
+    count = host_cron.remove(memory.workspace)
+    if memory.workspace.is_set_up:
+        memory.configure("schedule.enabled", False)
+    return {"removed": count}, memory.workspace.say("setup.jobs_removed", count=count)
 
 
 @schedule.command()

@@ -1,7 +1,5 @@
 """search, recall, index, stats and export."""
 
-from __future__ import annotations
-
 import json
 from datetime import date
 from pathlib import Path
@@ -9,11 +7,10 @@ from typing import Any
 
 import click
 
-from skill_lib.cli.common import DATE, TEXT, json_option, progress, show
+from skill_lib.cli.common import DATE, TEXT, Output, json_option, prints, progress, show
 from skill_lib.memory import Memory
-from skill_lib.recall.finder import MOST_HITS, Finder
-from skill_lib.recall.hits import MEMORY_TYPES, Hit
-from skill_lib.recall.indexing import Indexed
+from skill_lib.search.hits import MEMORY_TYPES, MOST_HITS, Hit
+from skill_lib.search.indexing import Indexed
 from skill_lib.store.errors import BadInput, Unavailable
 
 mode_option = click.option(
@@ -55,9 +52,9 @@ def search(
     mode: str | None,
     raw: bool,
 ) -> None:
-    """Search all notes, in Chinese or English. A query may name a date, such as "last Tuesday" or 三月.
+    """Search all notes, in Chinese or English. A query may name a date, such as "last Tuesday".
 
-    Example: openclaw-mem search "部署的坑" --top-k 3 --raw
+    Example: openclaw-mem search "deploy pitfalls" --top-k 3 --raw
     """
     if detail is not None and query is None:
         found = memory.finder.detail(detail)
@@ -65,8 +62,8 @@ def search(
         return
     if query is None or detail is not None:
         raise click.UsageError("Give either a QUERY or --detail ID.")
-    finder = _finder(memory, mode)
-    hits = finder.search(query, top_k, tag=tag, source=source, type=kind, min_score=min_score, as_of=as_of)
+    _use_mode(memory, mode)
+    hits = memory.search(query, top_k, tag=tag, source=source, type=kind, min_score=min_score, as_of=as_of)
     data = [hit.as_summary() if summaries else hit.as_json() for hit in hits]
     texts = (item.get("summary") or item["content"] for item in data)
     lines = [f"{hit.score:.2f}  {_place(hit)}\n      {text}" for hit, text in zip(hits, texts, strict=True)]
@@ -76,17 +73,40 @@ def search(
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("prompt", type=TEXT)
 @mode_option
-@json_option
-@click.pass_obj
-def recall(memory: Memory, prompt: str, mode: str | None, as_json: bool) -> None:
-    """Print what the hook would put beside this prompt; nothing if the notes do not answer it.
+@prints
+def recall(memory: Memory, prompt: str, mode: str | None) -> Output:
+    """Print the lines of the notes that answer this prompt, as a turn quotes them; nothing if none does.
 
-    Example: openclaw-mem recall "上次那个部署的坑是什么来着？"
+    Example: openclaw-mem recall "What went wrong with the last deploy?"
     """
-    finder = _finder(memory, mode)
-    hits = finder.relevant(prompt)
-    text = finder.quote(hits)
-    show({"text": text, "hits": [hit.as_json() for hit in hits]}, text, as_json)
+    _use_mode(memory, mode)
+    hits = memory.finder.relevant(prompt)
+    text = memory.finder.quote(hits)
+    return {"text": text, "hits": [hit.as_json() for hit in hits]}, text
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("prompt", type=TEXT)
+@click.option("--why", is_flag=True, help="Say under each line why it is there.")
+@click.option(
+    "--session", default="preview", help="A conversation under way, by its key. By default a new one."
+)
+@mode_option
+@prints
+def preview(memory: Memory, prompt: str, why: bool, session: str, mode: str | None) -> Output:
+    """Print all that the model would be given with this prompt. It changes nothing.
+
+    Example: openclaw-mem preview "Which port does staging run on?" --why
+    """
+    _use_mode(memory, mode)
+    given, say = memory.preview(prompt, session, why=why), memory.workspace.words_or_default.say
+    reasons, lines = dict(given.reasons), []
+    for part, text in (("system", given.system), ("beside", given.beside)):
+        lines.append(f"== {say(f'why.title_{part}')}")
+        for line in (text or say("why.nothing")).split("\n"):
+            lines += [line, f"    ↳ {reasons[line]}"] if line in reasons else [line]
+    data = {"system": given.system, "beside": given.beside, "reasons": [r._asdict() for r in given.reasons]}
+    return data, "\n".join(lines)
 
 
 @click.command()
@@ -99,17 +119,10 @@ def recall(memory: Memory, prompt: str, mode: str | None, as_json: bool) -> None
     "--adaptive", is_flag=True, help="Only if over 10 files changed, or one did and an hour has passed."
 )
 @click.option("-q", "--quiet", is_flag=True, help="Print nothing but warnings.")
-@json_option
-@click.pass_obj
+@prints
 def index(
-    memory: Memory,
-    paths: tuple[str, ...],
-    changed: bool,
-    everything: bool,
-    adaptive: bool,
-    quiet: bool,
-    as_json: bool,
-) -> None:
+    memory: Memory, paths: tuple[str, ...], changed: bool, everything: bool, adaptive: bool, quiet: bool
+) -> Output:
     """Index notes ahead of a search, and embed new lines. A search sees every change even without it.
 
     Example: openclaw-mem index --adaptive
@@ -125,20 +138,19 @@ def index(
             progress=None if quiet else reading,
             embedding_progress=None if quiet else embedding,
         )
-    show(done._asdict(), "" if quiet else _summary(done, failed=bool(memory.finder.fault)), as_json)
+    return done._asdict(), "" if quiet else _summary(done, failed=bool(memory.finder.fault))
 
 
 @click.command()
-@json_option
-@click.pass_obj
-def stats(memory: Memory, as_json: bool) -> None:
+@prints
+def stats(memory: Memory) -> Output:
     """Show what the index holds.
 
     Example: openclaw-mem stats --json
     """
     figures = memory.finder.stats()
     lines = [f"{name}: {_plain(value)}" for name, value in figures.items() if value not in (None, {})]
-    show(figures, "\n".join(lines), as_json)
+    return figures, "\n".join(lines)
 
 
 @click.command()
@@ -154,14 +166,10 @@ def export(memory: Memory, faq: bool, out: Path | None, as_json: bool) -> None:
     Example: openclaw-mem export --faq --out faq.md
     """
     if faq:
-        from skill_lib.upkeep.faq import faq as write_faq
-
-        text = write_faq(memory)
+        text = memory.insight.faq()
         text = json.dumps({"faq": text}, ensure_ascii=False) if as_json else text
     else:
-        text = json.dumps(
-            [c.as_hit().as_json() for c in memory.finder.chunks(held=True)], ensure_ascii=False, indent=2
-        )
+        text = json.dumps([hit.as_json() for hit in memory.finder.hits()], ensure_ascii=False, indent=2)
     if not out:
         click.echo(text.rstrip("\n"))
         return
@@ -171,16 +179,12 @@ def export(memory: Memory, faq: bool, out: Path | None, as_json: bool) -> None:
     click.echo(out)
 
 
-def _finder(memory: Memory, mode: str | None) -> Finder:
-    if not mode:
-        return memory.finder
+def _use_mode(memory: Memory, mode: str | None) -> None:
     try:
-        finder = Finder(memory, mode)
+        memory.force_mode(mode)
     except Unavailable as error:
         memory.workspace.warn(f"Searching by keywords alone. {error}")
-        finder = Finder(memory, "edge")
-    click.get_current_context().call_on_close(finder.close)
-    return finder
+        memory.force_mode("edge")
 
 
 def _place(hit: Hit) -> str:

@@ -1,25 +1,23 @@
-"""`setup` and `uninstall`."""
-
-from __future__ import annotations
+"""`setup` and `uninstall`, and the hidden command that the plugin runs."""
 
 import shlex
 import sys
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 import click
 
 from skill_lib.cli import common
-from skill_lib.host.install import openclaw
-from skill_lib.host.install.report import Outcome, Report
-from skill_lib.host.install.setup import Setup
-from skill_lib.host.install.uninstall import uninstall as take_away
 from skill_lib.memory import Memory
-from skill_lib.notes.language import likely_language
+from skill_lib.openclaw import command_line
+from skill_lib.openclaw.install import StepResult, Steps
+from skill_lib.openclaw.install.setup import Setup
+from skill_lib.openclaw.install.uninstall import uninstall as take_away
 from skill_lib.store.words import LANGUAGES, Words
+from skill_lib.store.workspace import Progress
+from skill_lib.text import lexicon
 
+_ANSWERS = lexicon.table("yes_or_no")
 _MARKS = {"done": "✓", "skipped": "-", "warning": "!", "failed": "✗"}
-_YES, _NO = ("y", "yes", "是", "是的", "好", "好的", "要"), ("n", "no", "否", "不", "不是", "不要")
 
 
 class _Terminal:
@@ -27,7 +25,7 @@ class _Terminal:
 
     def __init__(self, yes: bool, as_json: bool) -> None:
         self._yes, self._as_json = yes, as_json
-        self._can_ask = not yes and sys.stdin is not None and not openclaw.in_agent_turn()
+        self._can_ask = not yes and sys.stdin is not None and not command_line.in_agent_turn()
 
     def agrees(self, question: str) -> bool | None:
         return self._yes or self._yes_or_no(f"{question} [Y/n]", "y")
@@ -39,22 +37,22 @@ class _Terminal:
         hint = f" ({'/'.join(choices)}) [{default}]" if choices else ""
         return self._ask(question + hint, default, choices) or default
 
-    def tell(self, outcome: Outcome) -> None:
+    def tell(self, outcome: StepResult) -> None:
         click.echo(f"{_MARKS[outcome.status]} {outcome.detail}", err=self._as_json)
 
     def busy(self, message: str) -> None:
         click.echo(f"  {message}", err=True)
 
-    def progress(self, label: str) -> AbstractContextManager[Callable[[int, int], None]]:
+    def progress(self, label: str) -> AbstractContextManager[Progress]:
         return common.progress(f"  {label}")
 
-    def finish(self, report: Report) -> None:
+    def finish(self, report: Steps) -> None:
         common.show([outcome._asdict() for outcome in report.outcomes], "", self._as_json)
         click.get_current_context().exit(1 if report.has_failure else 0)
 
     def _yes_or_no(self, question: str, default: str) -> bool | None:
-        answer = self._ask(question, default, _YES + _NO)
-        return None if answer is None else answer in _YES
+        answer = self._ask(question, default, tuple(_ANSWERS))
+        return None if answer is None else _ANSWERS[answer] == "yes"
 
     def _ask(self, question: str, default: str, choices: tuple[str, ...]) -> str | None:
         while self._can_ask:
@@ -90,15 +88,15 @@ def setup(
 
     It asks before each step that grants or downloads. Run it again to resume, repair or update.
 
-    Example: openclaw-mem setup --name 小林 --lang zh --mirror cn
+    Example: openclaw-mem setup --name Lin --lang zh --mirror cn
     """
     chosen = {key: value for key, value in given.items() if value is not None}
-    if openclaw.in_sandbox():
+    if command_line.in_sandbox():
         flags = [*(f"--{key}={value}" for key, value in chosen.items()), *(f"--owner={o}" for o in owners)]
         command = ["python3", "skills/memory-system/scripts/mem.py", "setup", *flags, *["--edge"] * edge]
-        words = Words(chosen.get("lang") or likely_language(memory.workspace, chosen.get("name", "")))
+        words = Words(chosen.get("lang") or memory.likely_language(chosen.get("name", "")))
         text = words.say("setup.sandbox", command=shlex.join(command))
-        return common.show([Outcome("sandbox", "skipped", text)._asdict()], text, as_json)
+        return common.show([StepResult("sandbox", "skipped", text)._asdict()], text, as_json)
     terminal = _Terminal(yes, as_json)
     settings = {**chosen, "owners": owners} | ({"mode": "edge"} if edge else {})
     return terminal.finish(Setup(memory, terminal).run(settings))
@@ -114,3 +112,14 @@ def uninstall(memory: Memory, as_json: bool) -> None:
     """
     terminal = _Terminal(False, as_json)
     terminal.finish(take_away(memory, terminal.tell))
+
+
+@click.command(hidden=True)
+def worker() -> None:
+    """Serve the OpenClaw plugin over stdin and stdout. The plugin starts this by itself.
+
+    Example: openclaw-mem worker
+    """
+    from skill_lib.openclaw.worker import main  # 30 ms that `setup` does not need
+
+    main()

@@ -1,32 +1,27 @@
 """Commands that keep memory small, sound and safe."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
 
-from skill_lib.cli.common import json_option, show
+from skill_lib.cli.common import Output, prints
 from skill_lib.memory import Memory
-from skill_lib.notes.entries import clip
 from skill_lib.store import layout
 from skill_lib.store.limits import MEMORY_FILE_CHARS
+from skill_lib.text.budget import clip
 
 _execute_option = click.option("--execute", is_flag=True, help="Do it. Without this it only previews.")
 
 
 @click.command()
-@json_option
-@click.pass_obj
-def checkpoint(memory: Memory, as_json: bool) -> None:
+@prints
+def checkpoint(memory: Memory) -> Output:
     """Put up to five key facts from what is new into core. It calls a model only if `llm` is set.
 
     Example: openclaw-mem checkpoint
     """
-    from skill_lib.host.model import ask_host
-    from skill_lib.upkeep.checkpoint import checkpoint as run
 
-    done, say = run(memory, memory.finder, ask_host), memory.workspace.words.say
+    done, say = memory.checkpoint(), memory.workspace.say
     if done.fallback:
         memory.workspace.warn(say("cli.checkpoint_fallback", why=done.fallback))
     outcome = "kept" if done.facts else "no_fact" if done.new_lines else "nothing"
@@ -36,47 +31,43 @@ def checkpoint(memory: Memory, as_json: bool) -> None:
         *([say("cli.checkpoint_dropped", count=done.dropped)] if done.dropped else []),
         *([say("cli.slimmed", count=done.slimmed)] if done.slimmed else []),
     ]
-    show(done._asdict() | {"facts": [fact._asdict() for fact in done.facts]}, "\n".join(lines), as_json)
+    return done._asdict() | {"facts": [fact._asdict() for fact in done.facts]}, "\n".join(lines)
 
 
 @click.command()
 @click.option("--days", type=click.IntRange(0, 100_000), help="The age to move. By default archive.days.")
 @_execute_option
 @click.option("--reindex", is_flag=True, help="Run `index` afterwards.")
-@json_option
-@click.pass_obj
-def archive(memory: Memory, days: int | None, execute: bool, reindex: bool, as_json: bool) -> None:
+@prints
+def archive(memory: Memory, days: int | None, execute: bool, reindex: bool) -> Output:
     """Move old daily notes and handoffs, and old decisions of a large log, to memory/archive/.
 
     Example: openclaw-mem archive --days 30 --execute
     """
-    from skill_lib.upkeep.archive import archive as run
 
-    done = run(memory, days, execute=execute)
+    done = memory.archive_old(days, execute=execute)
     if execute and reindex:
         memory.index()
     outcome = "nothing" if not (done.notes or done.decisions) else "done" if execute else "preview"
     counts = {"days": done.days, "notes": len(done.notes), "decisions": done.decisions}
     lines = [f"{old} → {new}" for old, new in done.notes.items()]
-    lines.append(memory.workspace.words.say(f"cli.archive_{outcome}", **counts))
+    lines.append(memory.workspace.say(f"cli.archive_{outcome}", **counts))
     moves = [{"from": old, "to": new} for old, new in done.notes.items()]
-    show({"executed": execute, **counts, "notes": moves}, "\n".join(lines), as_json)
+    return {"executed": execute, **counts, "notes": moves}, "\n".join(lines)
 
 
 @click.command()
 @_execute_option
-@json_option
-@click.pass_obj
-def slim(memory: Memory, execute: bool, as_json: bool) -> None:
+@prints
+def slim(memory: Memory, execute: bool) -> Output:
     """Bring MEMORY.md within 1,500 characters by archiving what has least to do with recent work.
 
     After one --execute, checkpoints keep it so, until `config set slim.auto false`.
 
     Example: openclaw-mem slim --execute
     """
-    from skill_lib.upkeep.slim import slim as run
 
-    plan, say = run(memory, memory.finder, execute=execute), memory.workspace.words.say
+    plan, say = memory.slim(execute=execute), memory.workspace.say
     count = sum(entry.archived for entry in plan.entries)
     outcome = "stuck" if not plan.fits else "fits" if not count else "done" if execute else "preview"
     lines = []
@@ -89,58 +80,51 @@ def slim(memory: Memory, execute: bool, as_json: bool) -> None:
         say(f"cli.slim_{outcome}", count=count, path=memory.archive.kept_from(layout.INDEX), **sizes)
     )
     entries = [entry._asdict() for entry in plan.entries]
-    show({"executed": execute, **sizes, "entries": entries}, "\n".join(lines), as_json)
+    return {"executed": execute, **sizes, "entries": entries}, "\n".join(lines)
 
 
 @click.command()
-@json_option
-@click.pass_obj
-def health(memory: Memory, as_json: bool) -> None:
+@prints
+def health(memory: Memory) -> Output:
     """Run six checks, and say how to mend what fails. It exits with 0 whatever it finds.
 
     Example: openclaw-mem health --json
     """
-    from skill_lib.host.install import openclaw, plugin
-    from skill_lib.upkeep.health import check_health
 
-    found = check_health(memory, memory.finder, plugin.self_test if openclaw.is_installed() else None)
-    say, lines = memory.workspace.words.say, []
+    found = memory.health()
+    say, lines = memory.workspace.say, []
     for check in found.checks:
         title = f"{check.mark} {say(f'health.name_{check.name}')}{say('notes.colon')}"
         lines.append((title + check.summary * check.ok).rstrip())
         for fault in (*check.faults, *check.warnings):
             lines += [f"    {fault.detail}", f"    {say('health.fix', fix=fault.fix)}"]
-    lines.append(say(f"health.{found.status}", score=found.score))
-    show(found.as_json(), "\n".join(lines), as_json)
+    lines.append(say(f"health.{found.status}", score=found.score, total=len(found.checks)))
+    return found.as_json(), "\n".join(lines)
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path), required=False)
-@json_option
-@click.pass_obj
-def backup(memory: Memory, file: Path | None, as_json: bool) -> None:
+@prints
+def backup(memory: Memory, file: Path | None) -> Output:
     """Save the notes and settings as a tar.gz, by default in .memory-system/backups/.
 
     Example: openclaw-mem backup ~/memory.tar.gz
     """
-    from skill_lib.upkeep.backup import backup as run
 
-    done = run(memory.workspace, file)._asdict()
-    show(done, memory.workspace.words.say("cli.backed_up", **done), as_json)
+    done = memory.backup(file)._asdict()
+    return done, memory.workspace.say("cli.backed_up", **done)
 
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@json_option
-@click.pass_obj
-def restore(memory: Memory, file: Path, as_json: bool) -> None:
+@prints
+def restore(memory: Memory, file: Path) -> Output:
     """Put a backup's files back, after checking it. Newer files stay, and `undo` reverses it.
 
     Example: openclaw-mem restore ~/memory.tar.gz
     """
-    from skill_lib.upkeep.backup import restore as run
 
-    done, say = run(memory.workspace, file), memory.workspace.words.say
+    done, say = memory.restore(file), memory.workspace.say
     lines = [say("cli.restored", written=len(done.written), unchanged=done.unchanged)]
     lines += [say("cli.restore_left", paths=", ".join(done.left_alone))] if done.left_alone else []
-    show(done._asdict(), "\n".join(lines), as_json)
+    return done._asdict(), "\n".join(lines)

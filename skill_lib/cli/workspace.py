@@ -1,14 +1,11 @@
 """Commands on the workspace as a whole."""
 
-from __future__ import annotations
-
 import json
-from itertools import islice
 
 import click
 
 from skill_lib import __version__
-from skill_lib.cli.common import json_option, show
+from skill_lib.cli.common import Output, prints
 from skill_lib.memory import Memory
 from skill_lib.store.journal import Record
 from skill_lib.store.words import LANGUAGES
@@ -18,23 +15,21 @@ from skill_lib.store.words import LANGUAGES
 @click.option("--name", help="What the agent calls the owner.")
 @click.option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), help="The owner's language.")
 @click.option("--para", is_flag=True, help="Add life/projects, areas, resources and archives.")
-@json_option
-@click.pass_obj
-def init(memory: Memory, name: str | None, lang: str | None, para: bool, as_json: bool) -> None:
+@prints
+def init(memory: Memory, name: str | None, lang: str | None, para: bool) -> Output:
     """Create the files that are missing. Offline, and safe to run again.
 
-    Example: openclaw-mem init --name 小林 --lang zh
+    Example: openclaw-mem init --name Lin --lang en
     """
     created = memory.init(name, lang, para)
-    say, root = memory.workspace.words.say, memory.workspace.root
+    say, root = memory.workspace.say, memory.workspace.root
     lines = [*(say("cli.created", path=path) for path in created), say("cli.ready", root=root)]
-    show({"workspace": root, "created": created}, "\n".join(lines), as_json)
+    return {"workspace": root, "created": created}, "\n".join(lines)
 
 
 @click.command()
-@json_option
-@click.pass_obj
-def wake(memory: Memory, as_json: bool) -> None:
+@prints
+def wake(memory: Memory) -> Output:
     """Print the index and the brief: all that the agent needs to carry on.
 
     Example: openclaw-mem wake
@@ -42,7 +37,7 @@ def wake(memory: Memory, as_json: bool) -> None:
     if not memory.workspace.is_set_up:
         memory.workspace.warn(f"Memory is not set up in {memory.workspace.root}. Run `setup`.")
     text = memory.wake()
-    show({"text": text}, text, as_json)
+    return {"text": text}, text
 
 
 @click.group()
@@ -52,78 +47,71 @@ def config() -> None:
 
 @config.command()
 @click.argument("key")
-@json_option
-@click.pass_obj
-def get(memory: Memory, key: str, as_json: bool) -> None:
+@prints
+def get(memory: Memory, key: str) -> Output:
     """Print one setting.
 
     Example: openclaw-mem config get lang
     """
     value = memory.workspace.config[key]
-    show(value, _written(value), as_json)
+    return value, _written(value)
 
 
 @config.command("set")
 @click.argument("key")
 @click.argument("value")
-@json_option
-@click.pass_obj
-def set_(memory: Memory, key: str, value: str, as_json: bool) -> None:
+@prints
+def set_(memory: Memory, key: str, value: str) -> Output:
     """Change one setting. A list is written a,b.
 
     Example: openclaw-mem config set timezone Asia/Shanghai
     """
-    stored = memory.workspace.config.set(key, value)
-    if key in ("name", "lang"):
-        memory.refresh_index()
-    show({key: stored}, f"{key} = {_written(stored)}", as_json)
+    stored = memory.configure(key, value)
+    return {key: stored}, f"{key} = {_written(stored)}"
 
 
 @config.command("list")
-@json_option
-@click.pass_obj
-def list_(memory: Memory, as_json: bool) -> None:
+@prints
+def list_(memory: Memory) -> Output:
     """Print every setting.
 
     Example: openclaw-mem config list
     """
     values = memory.workspace.config.all()
-    show(values, "\n".join(f"{key} = {_written(value)}" for key, value in values.items()), as_json)
+    return values, "\n".join(f"{key} = {_written(value)}" for key, value in values.items())
 
 
 @click.command()
 @click.option("--last", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
-@json_option
-@click.pass_obj
-def history(memory: Memory, last: int, as_json: bool) -> None:
+@prints
+def history(memory: Memory, last: int) -> Output:
     """List the changes of the last 30 days, newest first.
 
     Example: openclaw-mem history
     """
-    say = memory.workspace.words.say
-    records = list(islice(memory.workspace.writer.journal.records(), last))
+    say = memory.workspace.say
+    records = memory.history(last)
     lines = [
         f"{record.id:>4}  {record.at:%Y-%m-%d %H:%M}  {record.label}: {_files(record)}"
         + (say("cli.was_undone") if record.undone else "")
         for record in records
     ]
-    show(list(map(_described, records)), "\n".join(lines) or say("cli.nothing"), as_json)
+    return list(map(_described, records)), "\n".join(lines) or say("cli.nothing")
 
 
 @click.command()
 @click.argument("count", metavar="[N]", type=click.IntRange(1), default=1)
 @click.option("--id", "record_id", type=int, help="Undo this change from `history`, and leave later ones.")
-@json_option
-@click.pass_obj
-def undo(memory: Memory, count: int, record_id: int | None, as_json: bool) -> None:
+@prints
+def undo(memory: Memory, count: int, record_id: int | None) -> Output:
     """Reverse the newest change, or the newest N. Run again, it goes further back.
 
     Example: openclaw-mem undo
     """
-    say = memory.workspace.words.say
+    say = memory.workspace.say
     records = [record._replace(undone=True) for record in memory.undo(count, record_id)]
     lines = [say("cli.undone", label=record.label, files=_files(record)) for record in records]
-    show(list(map(_described, records)), "\n".join(lines), as_json)
+    return list(map(_described, records)), "\n".join(lines)
 
 
 @click.command(hidden=True)

@@ -1,23 +1,22 @@
 """`MemoryEnhancer` and `MemoryEnhancerEdge`, with the methods that their callers know."""
 
-from __future__ import annotations
-
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
 from skill_lib.enhancer.old_store import import_old_store
-from skill_lib.enhancer.records import Record, comment_for, id_of, line_with, read_comment, record_of
+from skill_lib.enhancer.records import Record, comment_for, export, id_of, line_with, read_comment, record_of
 from skill_lib.memory import Memory
 from skill_lib.notes.entries import parse_entry
-from skill_lib.recall.hits import Hit
+from skill_lib.search.hits import MOST_HITS, Hit
+from skill_lib.search.quoting import inert
 from skill_lib.store import layout
-from skill_lib.store.text import lines_of
+from skill_lib.text import lexicon
+from skill_lib.text.markdown import lines_of
 
-_NEXT_TURN = r"[ \t]*(?:Q|问|user|assistant|用户|助手)[:：]"
-_PAIR = rf"(?im)^[ \t]*(?:Q|问)[:：](.*)\n\s*(?:A|答)[:：](.*(?:\n(?!{_NEXT_TURN}).+)*)"
+_NEXT_TURN = r"[ \t]*(?:{question_label}|{role_label})[:：]"
+_PAIR = r"(?im)^[ \t]*{question_label}[:：](.*)\n\s*{answer_label}[:：](.*(?:\n(?!" + _NEXT_TURN + ").+)*)"
 _PIECES_OF_A_MEMORY = 2  # a long memory is several hits, so more are asked for than are returned
 
 
@@ -52,8 +51,6 @@ class MemoryEnhancer:
         return self._id(saved.path, saved.text)
 
     def search_memory(self, query: str, top_k: int = 5, threshold: float = 0.3) -> list[Record]:
-        from skill_lib.recall.finder import MOST_HITS
-
         if top_k < 1:
             return []
         hits = self.memory.search(query, min(top_k * _PIECES_OF_A_MEMORY, MOST_HITS), min_score=threshold)
@@ -61,20 +58,18 @@ class MemoryEnhancer:
 
     def recall_for_prompt(self, user_input: str, max_memories: int = 3) -> str:
         """Empty unless the notes answer `user_input`."""
-        from skill_lib.recall.quoting import inert
-
         hits = self.memory.finder.relevant(user_input)[:max_memories]
         lines = [f"{n}. {inert(parse_entry(hit.content).text)}\n" for n, hit in enumerate(hits, 1)]
-        return "\n[相关记忆]\n" + "".join(lines) if lines else ""
+        return self.memory.workspace.say("enhancer.recall_title") + "".join(lines) if lines else ""
 
     def extract_from_chat(self, chat_content: str, source: str = "chat") -> list[str]:
         """Save the owner's facts as `auto-capture` does, and each pair of `Q:` and `A:` lines."""
-        from skill_lib.capture.chat_text import read_chat
-        from skill_lib.capture.turns import take_turns
+        from skill_lib.capture.facts import take_turns  # these two take 18 ms, and a search needs neither
+        from skill_lib.openclaw.transcripts.chat_text import read_chat
 
         memory, chat = self.memory, chat_content.removeprefix("\ufeff").replace("\r\n", "\n")
-        pairs = [f"Q: {q} A: {a}" for q, a in re.findall(_PAIR, chat) if q.strip() and a.strip()]
-        turns = read_chat(re.sub(_PAIR, "", chat), memory.workspace.now(), source)
+        pairs = [f"Q: {q} A: {a}" for q, a in lexicon.pattern(_PAIR).findall(chat) if q.strip() and a.strip()]
+        turns = read_chat(lexicon.pattern(_PAIR).sub("", chat), memory.workspace.now(), source)
         captured = take_turns(memory, turns, memory.finder.embedder, on_request=True)
         with memory.workspace.change("capture"):
             saved = [
@@ -100,10 +95,7 @@ class MemoryEnhancer:
 
     def export_memories(self, output_file: str | os.PathLike[str] | None = None) -> str:
         """Write every memory as Markdown, or as JSON if the name ends in .json. Returns the path."""
-        from skill_lib.enhancer.export import export
-
-        hits = (chunk.as_hit() for chunk in self.memory.finder.chunks(held=True))
-        records = [record for _, record in self._records(hits)]
+        records = [record for _, record in self._records(self.memory.finder.hits())]
         return str(export(self.memory.workspace, records, output_file))
 
     def _records(self, hits: Iterable[Hit]) -> Iterator[tuple[Hit, Record]]:

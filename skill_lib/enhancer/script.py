@@ -1,17 +1,14 @@
 """The command line of the two scripts. Not click, which the edge script may not have."""
 
-from __future__ import annotations
-
-import io
 import sys
 from collections.abc import Iterator
 from getopt import GetoptError, getopt
 from pathlib import Path
 
+from skill_lib.bootstrap import print_utf8
 from skill_lib.enhancer.api import MemoryEnhancer
-from skill_lib.store.errors import MemorySystemError, OverLimit, from_os_error
-from skill_lib.store.limits import NOTE_BYTES
-from skill_lib.store.text import decode
+from skill_lib.store.errors import MemorySystemError, from_os_error
+from skill_lib.store.workspace import read_text_file
 
 USAGE = """\
 Usage: {script} [--workspace DIR] ACTION...
@@ -29,9 +26,7 @@ _FLAGS = ["load", "add=", "extract=", "search=", "export", "stats", "workspace="
 
 
 def main(kind: type[MemoryEnhancer]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    print_utf8()
     usage = USAGE.format(script=Path(sys.argv[0]).name)
     try:
         options = _options(sys.argv[1:])
@@ -66,13 +61,13 @@ def _options(arguments: list[str]) -> list[tuple[str, str]]:
 
 
 def _run(enhancer: MemoryEnhancer, flag: str, value: str) -> Iterator[str]:
-    say = enhancer.memory.workspace.words.say
+    say = enhancer.memory.workspace.say
     if flag == "--load":
         yield say("enhancer.loaded", count=enhancer.load_openclaw_memory())
     elif flag == "--add":
         yield say("enhancer.added", id=enhancer.add_memory(value))
     elif flag == "--extract":
-        ids = enhancer.extract_from_chat(_read(Path(value)), Path(value).name)
+        ids = enhancer.extract_from_chat(read_text_file(Path(value)), Path(value).name)
         yield from (say("enhancer.extracted", count=len(ids)), *ids)
     elif flag == "--export":
         yield say("enhancer.exported", path=enhancer.export_memories())
@@ -85,9 +80,3 @@ def _run(enhancer: MemoryEnhancer, flag: str, value: str) -> Iterator[str]:
             yield f"   {record['source']}  {record['type']}  {record['id']}"
     else:
         yield say("enhancer.nothing")
-
-
-def _read(file: Path) -> str:
-    if file.stat().st_size > NOTE_BYTES:
-        raise OverLimit(f"{file} has over {NOTE_BYTES:,} bytes.", "Split it into smaller files.")
-    return decode(file.read_bytes(), str(file))

@@ -1,22 +1,21 @@
 """`memory/archive/`: what was moved out, verbatim and still searchable."""
 
-from __future__ import annotations
-
 import os
 from datetime import date
+from functools import cached_property
 from itertools import count
 from pathlib import PurePosixPath
 
-from skill_lib.notes.ledger import Ledger
+from skill_lib.notes.kinds import Note
+from skill_lib.notes.ledgers import Ledger
 from skill_lib.store import layout
-from skill_lib.store.text import text_of
-from skill_lib.store.workspace import Workspace
+from skill_lib.text.markdown import text_of
 
 
-class Archive:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._moves = Ledger(workspace, layout.MOVES, {"from": str, "to": str})
+class Archive(Note):
+    @cached_property
+    def _moves(self) -> Ledger:
+        return Ledger(self._workspace, layout.MOVES, {"from": str, "to": str})
 
     @staticmethod
     def kept_from(source: str) -> str:
@@ -26,7 +25,7 @@ class Archive:
     def keep(self, lines: list[str], source: str) -> str:
         """Copy lines here. The caller then removes them from `source`, in the same change."""
         path = self.kept_from(source)
-        header = self._workspace.words.say("notes.archived_from", source=source) + "\n\n"
+        header = self._workspace.say("notes.archived_from", source=source) + "\n\n"
         self._workspace.append(path, text_of(lines), header=header, verbatim=True)
         return path
 

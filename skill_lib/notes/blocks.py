@@ -1,16 +1,13 @@
 """Our marked block in a note that is otherwise the owner's."""
 
-from __future__ import annotations
-
-import re
 from itertools import pairwise
 
-from skill_lib.notes import markdown
-from skill_lib.store.text import lines_of, text_of
+from skill_lib.text import lexicon, markdown
+from skill_lib.text.markdown import lines_of, text_of
 
 BEGIN = "<!-- memory-system:begin -->"
 END = "<!-- memory-system:end -->"
-_MARKER = re.compile(r"\s*<!--\s*memory-system\s*:\s*(begin|end)\s*-{0,2}>?\s*", re.IGNORECASE)
+_MARKER = lexicon.pattern(r"(?i)\s*<!--\s*memory-system\s*:\s*(begin|end)\s*-{0,2}>?\s*")
 
 
 def find_markers(lines: list[str]) -> list[tuple[int, bool]]:
@@ -29,14 +26,14 @@ def whole_blocks(markers: list[tuple[int, bool]]) -> list[range]:
 def split_block(text: str) -> tuple[list[str], list[str]]:
     """The lines inside our block, and the owner's. Where a marker is lost, all count as the owner's."""
     lines = lines_of(text)
-    inside, ours = _ours(lines)
+    inside, ours = our_lines(lines)
     return [lines[index] for index in inside], [line for index, line in enumerate(lines) if index not in ours]
 
 
 def with_block(text: str, content: list[str] | None) -> str:
     """`text` with our block holding `content`, in its old place or at the end. None removes the block."""
     lines = lines_of(text)
-    return put_block(lines, _ours(lines)[1], content)
+    return put_block(lines, our_lines(lines)[1], content)
 
 
 def put_block(lines: list[str], ours: set[int], content: list[str] | None) -> str:
@@ -46,7 +43,8 @@ def put_block(lines: list[str], ours: set[int], content: list[str] | None) -> st
     return text_of([*theirs[:at], *([] if content is None else [BEGIN, *content, END]), *theirs[at:]])
 
 
-def _ours(lines: list[str]) -> tuple[list[int], set[int]]:
+def our_lines(lines: list[str]) -> tuple[list[int], set[int]]:
+    """The indexes of the lines inside our block, and of those with its markers."""
     markers = find_markers(lines)
     inside = [index for block in whole_blocks(markers) for index in block]
     return inside, {*inside, *(index for index, _ in markers)}

@@ -1,27 +1,24 @@
 """`memory/projects/NAME.md`: a Brain, the facts about one project that a sub-agent needs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from skill_lib.notes import markdown
-from skill_lib.notes.corrections import Corrections
-from skill_lib.notes.entries import checked, fingerprint, squash
-from skill_lib.notes.fitting import fence, whole_lines
-from skill_lib.notes.terms import fold
+from skill_lib.notes.entries import checked, fingerprint
+from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
 from skill_lib.store.limits import BRAIN_BYTES
-from skill_lib.store.redaction import redact
-from skill_lib.store.text import lines_of, text_of
-from skill_lib.store.workspace import Workspace
+from skill_lib.text import lexicon, markdown
+from skill_lib.text.budget import fence, whole_lines
+from skill_lib.text.markdown import Role, lines_of, text_of
+from skill_lib.text.secrets import redact
+from skill_lib.text.terms import fold, mention, squash
 
 # A name that is one file on every system; Windows keeps some for devices.
 _NAME = r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w(?:[\w .+-]{0,62}[\w+])?"
 _FACT = r"(?P<label>[^\w]{0,8}(?:\d{1,3}[.)、] ?)?[*]{0,2}(?P<key>[^:：*]+)[*]{0,2}[:：][*]{0,2} ?)"
-_DECISION = r"(?i)\W*(?:decisions?|decided)\b|\W*(?:决定|决策)"
+_DECISION = r"(?i)\W*{decision_label}"
 
 
 class Brain(NamedTuple):
@@ -30,11 +27,7 @@ class Brain(NamedTuple):
     bytes: int
 
 
-class Brains:
-    def __init__(self, workspace: Workspace, corrections: Corrections) -> None:
-        self._workspace = workspace
-        self._corrections = corrections
-
+class Brains(Note):
     def all(self) -> list[Brain]:
         """Those at the top first, so that they win over a namesake in a sub-folder."""
         root = self._workspace.root
@@ -51,8 +44,8 @@ class Brains:
         """The Brain that the first of these texts to name one names first, such as a label, then a task."""
         brains = self.all()
         for text in map(fold, texts):
-            found = [(match.start(), -len(match[0]), b) for b in brains if (match := _mention(b.name, text))]
-            if found:
+            matches = ((mention(brain.name, loosely=False).search(text), brain) for brain in brains)
+            if found := [(match.start(), -len(match[0]), brain) for match, brain in matches if match]:
                 return min(found, key=lambda item: item[:2])[2]
         return None
 
@@ -62,17 +55,22 @@ class Brains:
             raise BadInput(f"{key!r} cannot be a key.", "Use a few words with no colon or asterisk.")
         with self._workspace.change("brain set"):
             brain = self._find(name) or Brain(name, f"{layout.BRAINS}/{name}.md", 0)
-            return self._edit(brain, lambda lines: _with_fact(lines, key, value))
+            written = self._edit(brain, lambda lines: _with_fact(lines, key, value))
+        self._notes.refresh_index()  # which names the Brains
+        return written
 
     def add(self, brain: Brain, text: str) -> Brain:
         """Add a fact that has no key."""
         with self._workspace.change("brain set"):
             return self._edit(brain, lambda lines: [*lines, f"- {checked(text)}"])
 
+    def read(self, brain: Brain) -> str:
+        return redact(self._workspace.read(brain.path))
+
     def context(self, brain: Brain) -> str:
         """The Brain as a sub-agent sees it: up to the limit, in whole lines."""
         words, gone = self._workspace.words, self._corrections.superseded()
-        lines = markdown.body_lines(redact(self._workspace.read(brain.path)))
+        lines = markdown.body_lines(self.read(brain))
         lines = [line for line in lines if fingerprint(line) not in gone]
         kept = whole_lines(lines, BRAIN_BYTES - 1, size=lambda line: len(line.encode()))
         if left_out := len(lines) - len(kept):
@@ -82,7 +80,7 @@ class Brains:
     def inject(self, name: str, task: str) -> str:
         """A sub-agent's whole prompt."""
         checked(task, "The task")
-        return f"{self.context(self.get(name))}\n\n{self._workspace.words.say('brief.task')}\n{task.strip()}"
+        return f"{self.context(self.get(name))}\n\n{self._workspace.say('brief.task')}\n{task.strip()}"
 
     def problems(self, brain: Brain) -> list[str]:
         words = self._workspace.words
@@ -91,7 +89,7 @@ class Brains:
         except (Unreadable, OverLimit) as error:
             return [str(error)]
         found = [words.say("notes.brain_too_large", limit=BRAIN_BYTES)] if brain.bytes >= BRAIN_BYTES else []
-        if numbers := [str(n) for n, line in enumerate(lines, 1) if re.match(_DECISION, line)]:
+        if numbers := [str(n) for n, line in enumerate(lines, 1) if lexicon.pattern(_DECISION).match(line)]:
             found.append(words.say("notes.brain_holds_decisions", lines=", ".join(numbers)))
         return found
 
@@ -121,20 +119,13 @@ class Brains:
         return brain
 
 
-def _mention(name: str, text: str) -> re.Match[str] | None:
-    """A whole word, though Chinese may touch it; order-sync and "order sync" are one name."""
-    parts = "[-_ ]".join(map(re.escape, re.split("[-_ ]", fold(name))))
-    return re.search(rf"(?:(?<![a-z0-9])|(?![a-z0-9])){parts}(?:(?![a-z0-9])|(?<![a-z0-9]))", text)
-
-
 def _with_fact(lines: list[str], key: str, value: str) -> list[str]:
     """Replaces `## Key: value`, `- Key: value` or the bullets under `## Key`; else adds the first form."""
-    hidden = markdown.fenced(lines).union(range(markdown.frontmatter_end(lines)))
-    for index, line in enumerate(lines):
-        fact, title = re.match(_FACT, line), markdown.heading(line)
-        if index in hidden or (title and title[0] == 1):
+    for line in markdown.walk(lines):
+        index, fact, is_title = line.at, re.match(_FACT, line.raw), line.role is Role.HEADING
+        if line.role in (Role.FRONTMATTER, Role.CODE) or (is_title and line.depth == 1):
             continue
-        if title and squash(title[1]).rstrip(":") == squash(key):
+        if is_title and squash(line.text).rstrip(":") == squash(key):
             end = next((n for n in range(index + 1, len(lines)) if markdown.heading(lines[n])), len(lines))
             while not lines[end - 1].strip():
                 end -= 1

@@ -1,17 +1,16 @@
 """The conversation log: private turns, one line each and one file a day, so a missed fact can be found."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
 
-from skill_lib.notes import markdown
-from skill_lib.notes.entries import Entry, clip, flatten, format_entry, parse_entry
+from skill_lib.notes.entries import Entry, flatten, format_entry, parse_entry
+from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.limits import ENTRY_CHARS
-from skill_lib.store.text import lines_of, text_of
-from skill_lib.store.workspace import Workspace
+from skill_lib.text.budget import clip
+from skill_lib.text.dates import find_date
+from skill_lib.text.markdown import lines_of, text_of
 
 OWNER = "owner"
 ASSISTANT = "assistant"
@@ -20,16 +19,13 @@ ASSISTANT_CHARS = 400
 _STATE = "conversation"
 
 
-class Conversation:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class Conversation(Note):
     def add(self, said: Iterable[Entry]) -> None:
         """Log entries tagged `OWNER` or `ASSISTANT`. What a day already holds is not written again."""
         days: dict[date, list[Entry]] = defaultdict(list)
         oldest_reply = self._oldest_reply()
         for entry in said:
-            when = self._workspace.local(entry.when) if entry.when else self._workspace.now()
+            when = self._workspace.local(entry.when)
             text = _shortened(flatten(entry.text), entry.tag)
             if text and (entry.tag == OWNER or when.date() >= oldest_reply):
                 days[when.date()].append(entry._replace(text=text, when=when))
@@ -50,10 +46,10 @@ class Conversation:
     def expire(self) -> None:
         """Drop the assistant's lines that have outlived `log.assistant_days`."""
         oldest = self._oldest_reply()
-        done = markdown.find_date(str(self._workspace.load_state(_STATE).get("expired_before")))
+        done = find_date(str(self._workspace.load_state(_STATE).get("expired_before")))
         if done == oldest:
             return
-        with self._workspace.rolling():
+        with self._workspace.unjournalled():
             for path in self._paths(done or date.min, oldest):
                 if self._workspace.read_or_skip(path):
                     self._workspace.edit(path, _without_replies)
@@ -69,7 +65,7 @@ class Conversation:
                     lines.append(format_entry(entry))
             return text_of(lines)
 
-        with self._workspace.rolling():
+        with self._workspace.unjournalled():
             self._workspace.edit(f"{layout.CONVERSATIONS}/{day}.md", extend)
 
     def _oldest_reply(self) -> date:
@@ -79,7 +75,7 @@ class Conversation:
 
     def _paths(self, first: date, before: date) -> Iterator[str]:
         for file in sorted(self._workspace.path(layout.CONVERSATIONS).glob("*.md")):
-            if (day := markdown.find_date(file.name)) and first <= day < before:
+            if (day := find_date(file.name)) and first <= day < before:
                 yield f"{layout.CONVERSATIONS}/{file.name}"
 
 

@@ -1,22 +1,18 @@
 """`memory/core.md`: the hot facts that every brief carries."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from skill_lib.notes.archive import Archive
-from skill_lib.notes.corrections import Corrections
-from skill_lib.notes.entries import Entry, checked, fingerprint, format_entry, gist, parse_entry
+from skill_lib.notes.brief import MOST_LINES, Section, View, as_bullet, as_dated_bullet
+from skill_lib.notes.entries import Entry, checked, fingerprint, flatten, format_entry, gist, parse_entry
+from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit
 from skill_lib.store.limits import CORE_BYTES
-from skill_lib.store.text import lines_of, text_of
-from skill_lib.store.workspace import Workspace
-
-# How relevant each text is to the owner's recent work; higher stays longer.
-Scorer = Callable[[list[str]], list[float]]
+from skill_lib.text import markdown
+from skill_lib.text.budget import whole_lines
+from skill_lib.text.markdown import lines_of, text_of
 
 # The tags of the entries that we wrote. Any other line is the owner's, and is never moved.
 ADDED, PINNED, CHECKPOINT = "core", "pinned", "checkpoint"
@@ -28,15 +24,7 @@ class CoreChange(NamedTuple):
     archived: list[str]
 
 
-class Core:
-    def __init__(
-        self, workspace: Workspace, corrections: Corrections, archive: Archive, scorer: Scorer
-    ) -> None:
-        self._workspace = workspace
-        self._corrections = corrections
-        self._archive = archive
-        self._scorer = scorer
-
+class Core(Note):
     def read(self) -> str:
         return self._workspace.read(layout.CORE)
 
@@ -55,12 +43,10 @@ class Core:
 
         Raises `OverLimit`, with nothing changed, if that is not enough.
         """
-        entry = Entry(
-            checked(text), self._workspace.local(when) if when else self._workspace.now(), tag, source
-        )
+        entry = Entry(checked(text), self._workspace.local(when), tag, source)
         line = format_entry(entry, stamp="%Y-%m-%d")
         with self._workspace.change("core add"):
-            lines = lines_of(self.read() or self._workspace.words.plain("core.md") + "\n")
+            lines = lines_of(self.read() or self.template + "\n")
             twins = [old for old in lines if gist(old) == gist(entry.text)]
             # Pinning a fact that we already hold replaces our line.
             replaced = [old for old in twins if tag == PINNED and parse_entry(old).tag in (ADDED, CHECKPOINT)]
@@ -75,10 +61,20 @@ class Core:
             ]
             leaving = self._make_room(kept, line, movable)
             if leaving:
-                self._archive.keep(leaving, layout.CORE)
+                self._notes.part("archive").keep(leaving, layout.CORE)
             self._workspace.append(layout.CORE, "", header=text_of(lines))
             self._workspace.edit(layout.CORE, lambda old: _with(lines_of(old), line, replaced + leaving))
         return CoreChange(entry.text, True, [parse_entry(old).text for old in leaving])
+
+    def section(self, view: View) -> Section:
+        lines = view.current(markdown.body_lines(self._workspace.read_or_skip(self.path)))
+        # A checkpoint's copy of a decision is shown once the decision is no longer among the last.
+        lines = [line for line in lines if CHECKPOINT not in line or parse_entry(line).text not in view.told]
+        entries = [parse_entry(line) for line in lines[:MOST_LINES]]
+        shown = [_in_brief(line, entry) for line, entry in zip(lines, entries, strict=False)]
+        pinned = {line for line, entry in zip(shown, entries, strict=True) if entry.tag == PINNED}
+        kept = whole_lines(shown, CORE_BYTES, size=lambda line: len(line.encode()))
+        return Section(self.path, kept, [line not in pinned for line in kept], len(lines) - len(kept))
 
     def _make_room(self, lines: list[str], line: str, movable: list[str]) -> list[str]:
         def size(leaving: list[str]) -> int:
@@ -93,10 +89,18 @@ class Core:
                 "Shorten the fact, trim the file by hand, or save the fact with `observe`.",
             )
         gone = self._corrections.superseded()
-        scores = dict(zip(movable, self._scorer([parse_entry(old).text for old in movable]), strict=True))
+        scores = dict(
+            zip(movable, self._notes.relevance([parse_entry(old).text for old in movable]), strict=True)
+        )
         movable.sort(key=lambda old: (fingerprint(old) not in gone, scores[old]))
         return next(movable[:n] for n in range(len(movable) + 1) if size(movable[:n]) < CORE_BYTES)
 
 
 def _with(lines: list[str], line: str, leaving: list[str]) -> str:
     return text_of([*(old for old in lines if old not in leaving), line])
+
+
+def _in_brief(line: str, entry: Entry) -> str:
+    if entry.tag == CHECKPOINT:  # "on Saturday" needs its day
+        return as_dated_bullet(entry)
+    return f"- {flatten(entry.text)}" if entry.tag in (ADDED, PINNED) else as_bullet(line, CORE_BYTES)

@@ -1,30 +1,30 @@
 """An entry is one fact on one line: `- [2026-03-04 09:15] [tag] text <!-- source: … -->`."""
 
-from __future__ import annotations
-
 import re
-import unicodedata
 import zlib
 from datetime import datetime, time
 from typing import NamedTuple
 
-from skill_lib.notes import markdown
 from skill_lib.store.errors import BadInput, OverLimit
 from skill_lib.store.limits import ENTRY_CHARS
-from skill_lib.store.redaction import redact
-from skill_lib.store.text import lines_of
+from skill_lib.text import lexicon, markdown
+from skill_lib.text.budget import both_ends
+from skill_lib.text.dates import DATE, date_of, find_date
+from skill_lib.text.markdown import Role, lines_of
+from skill_lib.text.secrets import redact
+from skill_lib.text.terms import squash
 
 _TIME = (
     r"(?:[\sT,]{0,2}(?P<hour>[01]?\d|2[0-3])[:：](?P<minute>[0-5]\d)(?::[\d.]{2,9})?(?:Z|[+-]\d\d:?\d\d)?)?"
 )
-_STAMP = re.compile(
-    rf"[*]{{0,2}}[\[【［(（]?{markdown.DATE}{_TIME}"
+_STAMP = lexicon.pattern(
+    rf"[*]{{0,2}}[\[【［(（]?{DATE}{_TIME}"
     rf"(?:[*]{{0,2}} ?[\]】］)）:：|][*:：]{{0,3}}|[*]{{0,2}}\s)\s*"
 )
-_TAG = re.compile(r"[*]{0,2}[\[【［]([^\[\]【】［］]{1,40})[\]】］](?!\()[*]{0,2}\s*")
+_TAG = lexicon.pattern(r"[*]{0,2}[\[【［]([^\[\]【】［］]{1,40})[\]】］](?!\()[*]{0,2}\s*")
 _SOURCE_START = "<!-- source: "
 # A terminal's colour codes, and characters that are not text.
-_NOT_TEXT = re.compile(r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\ufeff\ud800-\udfff]")
+_NOT_TEXT = lexicon.pattern(r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\ufeff\ud800-\udfff]")
 
 
 class Entry(NamedTuple):
@@ -55,6 +55,11 @@ def flatten(text: str) -> str:
     return line if line == safe else redact(line)  # joined lines can put a label beside its value
 
 
+def masked_ends(text: str, each: int) -> str:
+    """`as_text` before it is cut to its ends, or half a secret could stay."""
+    return both_ends(as_text(text).strip(), each)
+
+
 def checked(text: str, what: str = "The text") -> str:
     """`flatten`, for what a command was given."""
     if len(text) > ENTRY_CHARS:
@@ -75,12 +80,6 @@ def checked_tag(tag: str) -> str:
     return bare.lower()
 
 
-def clip(text: str, limit: int, *, keep_end: bool = False) -> str:
-    if len(text) <= limit:
-        return text
-    return "…" + text[1 - limit :] if keep_end else text[: limit - 1].rstrip() + "…"
-
-
 def format_entry(entry: Entry, *, bold: bool = False, stamp: str = "%Y-%m-%d %H:%M") -> str:
     parts = ["-", f"[{entry.when:{stamp}}]" if entry.when else ""]
     if entry.tag:
@@ -97,7 +96,7 @@ def parse_entry(line: str, number: int = 0) -> Entry:
     text, source, when, tag = markdown.strip_bullet(line), None, None, None
     if text.endswith("-->") and _SOURCE_START in text:
         text, _, source = text[:-3].rstrip().rpartition(_SOURCE_START)
-    if (stamp := _STAMP.match(text)) and (day := markdown.date_of(stamp)):
+    if (stamp := _STAMP.match(text)) and (day := date_of(stamp)):
         when = datetime.combine(day, time(int(stamp["hour"] or 0), int(stamp["minute"] or 0)))
         text = markdown.strip_bullet(text[stamp.end() :]) if stamp[0][0].isdigit() else text[stamp.end() :]
         if tagged := _TAG.match(text):
@@ -109,33 +108,26 @@ def parse_entry(line: str, number: int = 0) -> Entry:
 
 def entries_of(text: str) -> list[Entry]:
     """The entries of a note in any layout. One with no date of its own takes its heading's."""
-    lines = lines_of(text)
-    hidden = markdown.fenced(lines).union(range(markdown.frontmatter_end(lines)))
     found: list[Entry] = []
     preamble = 0  # lines of prose above the first list
     structured = False
     heading_date: datetime | None = None
-    for index, line in enumerate(lines):
-        if index in hidden or markdown.is_filler(line) or _is_table_header(lines, index):
+    for line in markdown.walk(lines_of(text)):
+        if line.role is Role.HEADING:
+            days = filter(None, (find_date(title.text) for title in (line, *reversed(line.above))))
+            heading_date = next((datetime.combine(day, time()) for day in days), None)
+            structured |= line.depth > 1
+        if not line.is_prose:
             continue
-        if title := markdown.heading(line):
-            day = markdown.find_date(title[1])
-            heading_date = datetime.combine(day, time()) if day else heading_date if title[0] > 2 else None
-            structured |= title[0] > 1
+        is_row = line.raw.startswith("|")
+        entry = parse_entry(line.text.strip("|").strip() if is_row else line.raw, line.at + 1)
+        if not entry.text or (structured and found and line.raw.startswith(("  ", "\t")) and not entry.when):
             continue
-        entry = parse_entry(_row_as_text(line), index + 1)
-        if not entry.text or (structured and found and line.startswith(("  ", "\t")) and not entry.when):
-            continue
-        structured |= bool(entry.when) or markdown.is_bullet(line) or line.startswith("|")
+        structured |= bool(entry.when) or line.role is Role.BULLET or is_row
         preamble += not structured
-        found.append(entry._replace(when=entry.when or heading_date))
+        found.append(entry if entry.when else entry._replace(when=heading_date))
     # One such line is a title or a caption; more are the owner's notes in prose.
     return found[1:] if preamble == 1 and len(found) > 1 else found
-
-
-def squash(text: str) -> str:
-    """Text without its width, letter case or white space, for comparing."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def gist(line: str) -> str:
@@ -158,12 +150,3 @@ def digest(text: str) -> str:
     """Tells texts apart. hashlib would load OpenSSL, which costs a keyword search 4 MB."""
     data = text.encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
-
-
-def _is_table_header(lines: list[str], index: int) -> bool:
-    below = lines[index + 1] if index + 1 < len(lines) else ""
-    return "|" in lines[index] and "|" in below and "-" in below and markdown.is_filler(below)
-
-
-def _row_as_text(line: str) -> str:
-    return line.strip().strip("|").strip() if line.startswith("|") else line

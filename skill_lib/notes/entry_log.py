@@ -1,11 +1,9 @@
-"""A note that grows by dated entries: preferences, entities, observations and decisions."""
-
-from __future__ import annotations
+"""The notes that grow by dated entries: entities, observations, preferences and decisions."""
 
 from datetime import date, datetime
-from pathlib import PurePosixPath
 
-from skill_lib.notes.corrections import Corrections
+from skill_lib.notes.archive import Archive
+from skill_lib.notes.brief import LINE_CHARS, MOST_LINES, Section, View, as_dated_bullet, last_first
 from skill_lib.notes.entries import (
     Entry,
     Saved,
@@ -13,21 +11,20 @@ from skill_lib.notes.entries import (
     checked_tag,
     entries_of,
     fingerprint,
+    flatten,
     format_entry,
     gist,
-    squash,
 )
-from skill_lib.store.text import lines_of, text_of
-from skill_lib.store.workspace import Workspace
+from skill_lib.notes.kinds import Note
+from skill_lib.text.budget import clip
+from skill_lib.text.markdown import lines_of, text_of
+from skill_lib.text.terms import squash
+
+_LATEST_IN_BRIEF = 5
 
 
-class EntryLog:
+class EntryLog(Note):
     bold_tags = True
-
-    def __init__(self, workspace: Workspace, corrections: Corrections, path: str) -> None:
-        self._workspace = workspace
-        self._corrections = corrections
-        self.path = path
 
     def entries(self, as_of: date | None = None) -> list[Entry]:
         """What holds now, or held at the end of that day, in the order written."""
@@ -45,23 +42,67 @@ class EntryLog:
         lines = (line for line in lines_of(note) if wanted in squash(line))
         return wanted in squash(note) and any(gist(line) == wanted for line in lines)
 
-    def append(
-        self, text: str, tag: str | None, when: datetime | None = None, source: str | None = None
-    ) -> Saved:
-        return self.extend([Entry(checked(text), when, checked_tag(tag) if tag else None, source)])[0]
-
-    def extend(self, entries: list[Entry]) -> list[Saved]:
-        """Append entries whose text and tag are checked, in one write."""
-        workspace = self._workspace
-        dated = (e._replace(when=workspace.local(e.when) if e.when else workspace.now()) for e in entries)
-        lines = [format_entry(entry, bold=self.bold_tags) for entry in dated]
-        header = workspace.words.plain(PurePosixPath(self.path).name) + "\n"
-        with workspace.change("observe"):
-            workspace.append(self.path, text_of(lines), header=header)
-        return [Saved(self.path, entry.text, entry.tag, added=True) for entry in entries]
+    def latest(self, count: int | None = None, as_of: date | None = None) -> list[Entry]:
+        """Oldest first. Some owners keep the newest on top, so dates decide."""
+        found = sorted(self.entries(as_of), key=lambda entry: entry.when or datetime.min)
+        return found[-count:] if count else found
 
     def text(self) -> str:
         return "\n".join(map(self._workspace.read, self._paths()))
 
+    def add(self, entry: Entry) -> Saved:
+        """Append an entry whose text and tag are checked, unless it is a repeat."""
+        if self.holds(entry.text):
+            return Saved(self.path, entry.text, entry.tag, added=False)
+        return self.extend([entry])[0]
+
+    def extend(self, entries: list[Entry]) -> list[Saved]:
+        """Append checked entries in one write."""
+        workspace = self._workspace
+        dated = (entry._replace(when=workspace.local(entry.when)) for entry in entries)
+        lines = [format_entry(entry, bold=self.bold_tags) for entry in dated]
+        with workspace.change("observe"):
+            workspace.append(self.path, text_of(lines), header=self.template + "\n")
+        return [Saved(self.path, entry.text, entry.tag, added=True) for entry in entries]
+
+    def section(self, view: View) -> Section:
+        latest = self.latest(_LATEST_IN_BRIEF)
+        view.told.update(entry.text for entry in latest)
+        lines = list(map(as_dated_bullet, latest))
+        return Section(self.path, lines, last_first(lines))
+
     def _paths(self) -> list[str]:
         return [self.path]
+
+
+class Preferences(EntryLog):
+    def section(self, view: View) -> Section:
+        """Standing rules first, and the newest of each first."""
+        in_index = squash(view.index_block)
+        entries = [entry for entry in self.entries()[::-1] if squash(flatten(entry.text)) not in in_index]
+        entries.sort(key=lambda entry: entry.tag != "instruction")
+        lines = [f"- {clip(flatten(entry.text), LINE_CHARS)}" for entry in entries[:MOST_LINES]]
+        return Section(self.path, lines, beyond=len(entries) - len(lines))
+
+
+class Decisions(EntryLog):
+    """Append-only, archived ones included. An entry's tag says who decided."""
+
+    bold_tags = False
+
+    def log(self, text: str, tag: str | None = None) -> Saved:
+        entry = Entry(checked(text), tag=checked_tag(tag) if tag else None)
+        with self._workspace.change("decision log"):
+            self._corrections.revive(entry.text)
+            return super().extend([entry])[0]
+
+    def extend(self, entries: list[Entry]) -> list[Saved]:
+        saved = super().extend([entry._replace(tag=None) for entry in entries])
+        return [one._replace(tag=self.kind.tags[0]) for one in saved]
+
+    def search(self, word: str) -> list[Entry]:
+        wanted = squash(checked(word, "The word to look for"))
+        return [entry for entry in self.latest() if wanted in squash(f"{entry.tag or ''} {entry.text}")]
+
+    def _paths(self) -> list[str]:
+        return [Archive.kept_from(self.path), self.path]

@@ -1,34 +1,37 @@
 """`memory/current-handoff.md` holds the open tasks; `memory/handoffs/` holds every past handoff."""
 
-from __future__ import annotations
-
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
-from skill_lib.notes import blocks, markdown, rolling
-from skill_lib.notes.entries import Entry, checked, flatten, squash
-from skill_lib.notes.tasks import Task, card, parse_cards
+from skill_lib.notes import blocks
+from skill_lib.notes.brief import LINE_CHARS, MOST_LINES, Section, View, as_bullet
+from skill_lib.notes.entries import Entry, checked, flatten
+from skill_lib.notes.kinds import Note
+from skill_lib.notes.tasks import Task, best_match, card, parse_cards, task_after
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound
-from skill_lib.store.text import lines_of, text_of
 from skill_lib.store.words import in_every_language
-from skill_lib.store.workspace import Workspace
+from skill_lib.text import markdown
+from skill_lib.text.budget import clip
+from skill_lib.text.markdown import lines_of, text_of
+from skill_lib.text.secrets import redact
+from skill_lib.text.terms import squash
 
 _IDLE = timedelta(days=14)
 # Tasks that only conversation started. More keeps side questions open longer, and makes each turn dearer.
 _MOST_ROLLING = 20
-_OUR_FRONTMATTER = "generator: memory-system"
+_TASKS_IN_BRIEF = 5
+_FIELD_CHARS = 200  # of a line of our frontmatter; a longer one is not ours, and is never parsed
 
 
-class Handoffs:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
-    def tasks(self) -> list[Task]:
-        """The open tasks, newest first."""
-        tasks = _tasks_in(self._workspace.read_or_skip(layout.HANDOFF))
-        return sorted(tasks, key=lambda task: task.updated or datetime.min)[::-1]
+class Handoffs(Note):
+    def tasks(self, *, without_idle: bool = False) -> list[Task]:
+        """The open tasks, newest first. `without_idle` leaves out those that `close_idle` would file."""
+        tasks = parse_cards(blocks.split_block(self._workspace.read_or_skip(self.path))[0])[1]
+        tasks = sorted(tasks, key=lambda task: task.updated or datetime.min)[::-1]
+        idle = self._idle(tasks) if without_idle else []
+        return [task for task in tasks if task not in idle]
 
     def subject(self, task: Task) -> str:
         """What a task is about: its name or, if it was given none, its progress."""
@@ -44,6 +47,12 @@ class Handoffs:
             return layout.HANDOFF, lines
         return layout.OLDER_HANDOFF, markdown.body_lines(self._workspace.read_or_skip(layout.OLDER_HANDOFF))
 
+    def read(self) -> list[Task]:
+        """The open tasks, and any free text as one more. An unreadable handoff is an error here."""
+        self._workspace.read(self.path)
+        free = tuple(map(redact, self.free_text()[1]))
+        return self.tasks() + ([Task(self._workspace.say("handoff.unnamed"), remarks=free)] if free else [])
+
     def history(self) -> list[Task]:
         """Every filed handoff, newest first."""
         root = self._workspace.root
@@ -58,12 +67,12 @@ class Handoffs:
 
     def write(self, text: str, task: str | None = None, next_step: str | None = None) -> Task:
         """Say on purpose where a task stands. With no name it is the one unnamed task."""
-        name = self._workspace.words.say("handoff.unnamed") if task is None else checked(task, "The task")
+        name = self._workspace.say("handoff.unnamed") if task is None else checked(task, "The task")
         progress = Entry(checked(text), self._now())
         with self._workspace.change("handoff write"):
             tasks = self.tasks()
             started_by_talk = [old for old in tasks if not old.progress]
-            old = _named(tasks, name) or rolling.best_match(started_by_talk, task or text)
+            old = _named(tasks, name) or best_match(started_by_talk, task or text)
             name = old.name if old and (task is None or squash(old.name) == squash(name)) else name
             kept_next = old.next if old and task is not None else ""
             step = kept_next if next_step is None else flatten(next_step)
@@ -78,7 +87,7 @@ class Handoffs:
             if not tasks and task is None:
                 return self._close_free_text()
             closing = _choose(tasks, task)
-            finished = f"- [{self._now():%Y-%m-%d %H:%M}] {self._workspace.words.say('handoff.done')}"
+            finished = f"- [{self._now():%Y-%m-%d %H:%M}] {self._workspace.say('handoff.done')}"
             self._file([closing._replace(remarks=(*closing.remarks, finished))])
             self._put(closing.name, None, "command")
         return closing
@@ -87,8 +96,8 @@ class Handoffs:
         self, asked: str, answered: str, when: datetime | None = None, origin: str = ""
     ) -> Task | None:
         """The rolling update after a private turn. Returns the task that it joined or started, if any."""
-        with self._workspace.rolling():
-            task = rolling.after_turn(self.tasks(), asked, answered, self._now(when))
+        with self._workspace.unjournalled():
+            task = task_after(self.tasks(), asked, answered, self._now(when))
             if task:
                 self._put(task.name, task, origin or "conversation")
                 self.close_idle()
@@ -96,27 +105,58 @@ class Handoffs:
 
     def file_open(self) -> None:
         """At a session's end: copy the open tasks to `handoffs/`. They stay open."""
-        with self._workspace.rolling():
+        with self._workspace.unjournalled():
             self._file(self.tasks()[::-1])
             self.close_idle()
 
     def close_idle(self) -> None:
-        with self._workspace.rolling():
-            tasks = self.tasks()
-            surplus = [task for task in tasks if not task.progress][_MOST_ROLLING:]
-            idle = [t for t in tasks if t in surplus or (t.updated and self._now() - t.updated > _IDLE)]
-            if idle:
+        with self._workspace.unjournalled():
+            if idle := self._idle(self.tasks()):
                 self._file(idle[::-1])
                 self._edit(lambda now: [task for task in now if task not in idle])
 
+    def section(self, view: View) -> Section:
+        words, tasks = self._workspace.words, self.tasks(without_idle=view.without_idle)
+        tasks = [task for task in tasks if task.progress or view.holds(task.name)]
+        # A few passing questions must not push out a task that has a next step.
+        chosen = sorted(tasks, key=lambda t: t is not tasks[0] and not t.is_under_way)[:_TASKS_IN_BRIEF]
+        lines: list[str] = []
+        ranks: list[int] = []
+        for position, task in enumerate(task for task in tasks if task in chosen):
+            task = task._replace(since=tuple(turn for turn in task.since if view.holds(turn.text)))
+            title, *body = card(task, words)
+            lines.append(f"- {clip(flatten(title[3:]), LINE_CHARS // 2)}{self._age(task)}")
+            lines += [f"  {as_bullet(line)}" for line in body]
+            # Every task's name and next step come before any task's detail.
+            steps = card(Task("", next=task.next, heard_next=task.heard_next), words)
+            detail = 0 if position == 0 else _TASKS_IN_BRIEF
+            ranks += [2 * position, *(2 * position + (line not in steps) * (1 + 2 * detail) for line in body)]
+        path, free = self.free_text()
+        shown = list(map(as_bullet, view.current(free[:MOST_LINES])))
+        beyond = sum(len(card(task, words)) for task in tasks if task not in chosen) + len(free[MOST_LINES:])
+        return Section(
+            path, lines + shown, ranks + [2 * _TASKS_IN_BRIEF] * len(shown), beyond, has_cards=True
+        )
+
+    def _idle(self, tasks: list[Task]) -> list[Task]:
+        surplus, now = [task for task in tasks if not task.progress][_MOST_ROLLING:], self._now()
+        return [task for task in tasks if task in surplus or (task.updated and now - task.updated > _IDLE)]
+
+    def _age(self, task: Task) -> str:
+        if task.updated is None:
+            return ""
+        hours = int((self._now() - task.updated).total_seconds() // 3600)
+        key = "just_now" if hours < 1 else "hours_ago" if hours < 48 else "days_ago"
+        return self._workspace.say(f"brief.{key}", hours=hours, days=hours // 24)
+
     def _now(self, when: datetime | None = None) -> datetime:
-        moment = self._workspace.local(when) if when else self._workspace.now()
+        moment = self._workspace.local(when)
         return moment.replace(second=0, microsecond=0, tzinfo=None)
 
     def _put(self, name: str, new: Task | None, origin: str) -> None:
         # The changed card goes last, which orders two changes within one minute.
         self._edit(lambda tasks: [*(task for task in tasks if task.name != name), *([new] if new else [])])
-        with self._workspace.rolling():
+        with self._workspace.unjournalled():
             self._workspace.edit(layout.HANDOFF, lambda note: _stamped(note, self._workspace.now(), origin))
 
     def _edit(self, change: Callable[[list[Task]], list[Task]]) -> None:
@@ -126,8 +166,8 @@ class Handoffs:
             above, tasks = parse_cards(blocks.split_block(note)[0])
             return blocks.with_block(note, above + [line for t in change(tasks) for line in card(t, words)])
 
-        with self._workspace.rolling():
-            self._workspace.edit(layout.HANDOFF, lambda note: note or words.plain("current-handoff.md"))
+        with self._workspace.unjournalled():
+            self._workspace.edit(layout.HANDOFF, lambda note: note or self.template)
         self._workspace.edit(layout.HANDOFF, edit)
 
     def _file(self, tasks: list[Task]) -> None:
@@ -143,15 +183,11 @@ class Handoffs:
         path, lines = self.free_text()
         if not lines:
             raise NotFound("No task is open.", "`handoff write` starts one.")
-        closing = Task(self._workspace.words.say("handoff.unnamed"), remarks=tuple(lines))
+        closing = Task(self._workspace.say("handoff.unnamed"), remarks=tuple(lines))
         self._file([closing])
         if path == layout.HANDOFF:
             self._workspace.edit(path, lambda note: text_of([n for n in lines_of(note) if n not in lines]))
         return closing
-
-
-def _tasks_in(note: str) -> list[Task]:
-    return parse_cards(blocks.split_block(note)[0])[1]
 
 
 def _named(tasks: list[Task], name: str) -> Task | None:
@@ -171,13 +207,22 @@ def _choose(tasks: list[Task], name: str | None) -> Task:
 
 
 def _stamped(note: str, when: datetime, origin: str) -> str:
-    """Only the frontmatter that we wrote is ours to update."""
-    lines = lines_of(note)
-    end = markdown.frontmatter_end(lines)
-    if _OUR_FRONTMATTER not in lines[:end]:
+    """Only the frontmatter that we wrote is ours to update, and in it only our own lines."""
+    try:
+        from frontmatter.default_handlers import YAMLHandler  # 17 ms that `wake` does not need
+        from yaml import YAMLError
+    except ImportError:  # an update's packages are still to be installed
         return note
-    values = {"updated": when.isoformat(timespec="seconds"), "origin": re.sub(r"[^\w./-]+", "-", origin)}
-    for index, line in enumerate(lines[:end]):
-        if (key := line.partition(":")[0]) in values:
-            lines[index] = f'{key}: "{values[key]}"'
-    return text_of(lines)
+    lines, handler = lines_of(note), YAMLHandler()
+    head = lines[: markdown.frontmatter_end(lines)]
+    places = {line.partition(":")[0]: at for at, line in enumerate(head) if len(line) <= _FIELD_CHARS}
+    with suppress(KeyError, TypeError, ValueError, YAMLError):
+        if handler.load(head[places["generator"]])["generator"] == "memory-system":
+            for key, value in {
+                "updated": when.isoformat(timespec="seconds"),
+                "origin": flatten(origin),
+            }.items():
+                if key in places:
+                    lines[places[key]] = handler.export({key: clip(value, _FIELD_CHARS // 4)})
+            return text_of(lines)
+    return note

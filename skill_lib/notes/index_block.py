@@ -1,21 +1,19 @@
 """Our block in `MEMORY.md`. It is derived from the settings and the notes, so it can always be mended."""
 
-from __future__ import annotations
-
 import re
+from contextlib import suppress
 from itertools import groupby, takewhile
 
-from skill_lib.notes import blocks, markdown
-from skill_lib.notes.archive import Archive
-from skill_lib.notes.brains import Brains
-from skill_lib.notes.entries import clip, fingerprint, flatten
-from skill_lib.notes.entry_log import EntryLog
-from skill_lib.notes.fitting import whole_lines
+from skill_lib.notes import blocks
+from skill_lib.notes.entries import fingerprint, flatten
+from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
+from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.limits import HOST_SHOWS_CHARS, INDEX_CHARS
-from skill_lib.store.text import lines_of, text_of
 from skill_lib.store.words import in_every_language
-from skill_lib.store.workspace import Workspace
+from skill_lib.text import markdown
+from skill_lib.text.budget import clip, whole_lines
+from skill_lib.text.markdown import lines_of, text_of
 
 _LABELS = ("owner", "preferences", "task", "lessons", "entities", "brains")
 _STATE = "index-block"
@@ -25,17 +23,13 @@ _BRAIN_NAMES_CHARS = 80
 _UNMARKED_RUN = 4
 
 
-class IndexBlock:
-    def __init__(self, workspace: Workspace, preferences: EntryLog, brains: Brains, archive: Archive) -> None:
-        self._workspace = workspace
-        self._preferences = preferences
-        self._brains = brains
-        self._archive = archive
-
+class IndexBlock(Note):
     def lines(self) -> list[str]:
         """What the block should say now. The task is a pointer, since the host shows this file freely."""
-        say = self._workspace.words.say
-        names = whole_lines([flatten(brain.name) for brain in self._brains.all()], _BRAIN_NAMES_CHARS)
+        say = self._workspace.say
+        names = whole_lines(
+            [flatten(brain.name) for brain in self._notes.part("brains").all()], _BRAIN_NAMES_CHARS
+        )
         values = {
             "owner": clip(flatten(self._workspace.config["name"]), _NAME_CHARS) or say("index.unnamed"),
             "preferences": layout.PREFERENCES,
@@ -46,15 +40,26 @@ class IndexBlock:
         }
         room = INDEX_CHARS - len(blocks.with_block("", self._labelled(values)))
         separator = say("index.separator")
-        newest = list(dict.fromkeys(flatten(entry.text) for entry in reversed(self._preferences.entries())))
+        newest = list(
+            dict.fromkeys(
+                flatten(entry.text) for entry in reversed(self._notes.part("preferences").entries())
+            )
+        )
         fitting = whole_lines(newest, room, size=lambda text: len(text) + len(separator) - 1)
         values["preferences"] = separator.join(reversed(fitting)) or layout.PREFERENCES
         return self._labelled(values)
 
-    def shown(self) -> str:
-        """The block's text as the host can be trusted to show it."""
-        note = self._workspace.read_or_skip(layout.INDEX)
+    def shown(self, note: str | None = None) -> str:
+        """The block's text as the host can be trusted to show it: in that MEMORY.md, else in the real one."""
+        note = self._workspace.read_or_skip(self.path) if note is None else note
         return "\n".join(blocks.split_block(note)[0]) if len(note) <= HOST_SHOWS_CHARS else ""
+
+    def as_refreshed(self) -> str:
+        """MEMORY.md as `refresh` would leave it."""
+        with suppress(MemorySystemError):
+            if self._workspace.is_set_up:
+                return self._with(self._workspace.read(self.path), self.lines())[0]
+        return self._workspace.read_or_skip(self.path)
 
     def is_intact(self) -> bool:
         lines = lines_of(self._workspace.read(layout.INDEX))
@@ -70,7 +75,7 @@ class IndexBlock:
         """Bring the block up to date, in a workspace that is set up. Returns whether the file changed."""
         if not self._workspace.is_set_up:
             return False
-        with self._workspace.rolling():
+        with self._workspace.unjournalled():
             return self.write()
 
     def write(self) -> bool:
@@ -82,32 +87,36 @@ class IndexBlock:
             return self._put(None)
 
     def _put(self, content: list[str] | None) -> bool:
-        wanted = [fingerprint(line) for line in content or []]
-        known = {*self._written(), *wanted}
-
         def edit(note: str) -> str:
-            lines = lines_of(note or (self._workspace.words.plain("MEMORY.md") if content else ""))
-            ours, edited = _our_lines(lines, known, was_written=bool(self._written()))
+            new, edited = self._with(note, content)
             if edited:  # someone added their words to our line: those stay searchable
-                self._archive.keep(edited, layout.INDEX)
-            new = blocks.put_block(lines, ours, content)
-            return note if new == text_of(lines_of(note)) else new
+                self._notes.part("archive").keep(edited, self.path)
+            return new
 
-        changed = self._workspace.edit(layout.INDEX, edit)
-        if wanted != self._written():
+        changed = self._workspace.edit(self.path, edit)
+        if (wanted := list(map(fingerprint, content or []))) != self._written():
             self._workspace.save_state(_STATE, {"lines": wanted})
         return changed
+
+    def _with(self, note: str, content: list[str] | None) -> tuple[str, list[str]]:
+        """The note with that block, and the lines of the old one that someone had edited."""
+        lines, written = lines_of(note or (self.template if content else "")), self._written()
+        ours, edited = _what_is_left(
+            lines, {*written, *map(fingerprint, content or [])}, was_written=bool(written)
+        )
+        new = blocks.put_block(lines, ours, content)
+        return note if new == text_of(lines_of(note)) else new, edited
 
     def _written(self) -> list[str]:
         lines = self._workspace.load_state(_STATE).get("lines")
         return list(map(str, lines)) if isinstance(lines, list) else []
 
     def _labelled(self, values: dict[str, str]) -> list[str]:
-        say = self._workspace.words.say
+        say = self._workspace.say
         return [f"- {say(f'index.{label}')}{say('notes.colon')}{values[label]}" for label in _LABELS]
 
 
-def _our_lines(lines: list[str], known: set[str], *, was_written: bool) -> tuple[set[int], list[str]]:
+def _what_is_left(lines: list[str], known: set[str], *, was_written: bool) -> tuple[set[int], list[str]]:
     """The indexes of what is left of our block, and those of its lines that someone edited."""
     labels = "|".join(re.escape(word) for label in _LABELS for word in in_every_language(f"index.{label}"))
 

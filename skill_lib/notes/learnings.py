@@ -1,28 +1,37 @@
 """`.learnings/`: errors, lessons and wishes, in the format that self-improving-agent uses."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from datetime import datetime, time
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from skill_lib.notes import markdown
-from skill_lib.notes.entries import Entry, Saved, checked, clip, flatten, gist, squash
-from skill_lib.store import layout
-from skill_lib.store.text import lines_of, text_of
-from skill_lib.store.workspace import Workspace
+from skill_lib.notes.brief import LINE_CHARS, Section, View
+from skill_lib.notes.entries import Entry, Saved, flatten, gist
+from skill_lib.notes.kinds import KINDS, Note
+from skill_lib.text import lexicon, markdown
+from skill_lib.text.budget import clip
+from skill_lib.text.dates import find_date, find_date_in_title, is_plausible, parse_time
+from skill_lib.text.markdown import Role, lines_of, text_of
+from skill_lib.text.terms import squash
 
-FILES = {"error": layout.ERRORS, "learning": layout.LEARNINGS, "feature": layout.FEATURE_REQUESTS}
 _PREFIXES = {"error": "ERR", "learning": "LRN", "feature": "FEAT"}
-_CLOSED = ("resolved", "wont_fix", "promoted", "promoted_to_skill", "已解决")
+_CLOSED = ("wont_fix", "promoted", "promoted_to_skill")
 _TITLE_CHARS = 60
+_LINES_IN_BRIEF = 20  # with the title, and the line that counts the rest
 
-_ID = r"(?i)[\[【［]?((?:ERR|LRN|FEAT)-\d{8}-\w+)[\]】］]?[\s:：]*(.*)"
-_FIELD = (
-    r"(?i)(\W{0,6}(logged|status|状态|priority|area|source|recurrence-count|last-seen)\**[:：]\**\s*)(.*)"
+LESSON_ID = r"(?:ERR|LRN|FEAT)-\d{8}-\w+"
+_ID = lexicon.pattern(rf"(?i)[\[【［]?({LESSON_ID})[\]】］]?[\s:：]*(.*)")
+_FIELD = lexicon.pattern(
+    r"(?i)(\W{0,6}(logged|({status_label})|priority|area|source|recurrence-count|last-seen)\**[:：]\**\s*)(.*)"
 )
+
+
+class Field(NamedTuple):
+    at: int  # the index of its line
+    label: str  # as written
+    value: str
 
 
 class Lesson(NamedTuple):
@@ -35,82 +44,70 @@ class Lesson(NamedTuple):
     path: str
     start: int  # its lines, as indexes
     end: int
-    fields: dict[str, int]  # the index of each field's line
+    fields: dict[str, Field]
 
     @property
     def is_open(self) -> bool:
-        return self.status not in _CLOSED
+        return not self.is_resolved and self.status not in _CLOSED
+
+    @property
+    def is_resolved(self) -> bool:
+        return self.status in lexicon.words("resolved")
 
 
-class Learnings:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+class LessonLog(Note):
+    """One of the three files."""
 
-    def entries(self, tag: str) -> list[Lesson]:
-        """Oldest first. `tag` is error, learning or feature."""
-        return parse_lessons(self._workspace.read_or_skip(FILES[tag]), FILES[tag])
+    def entries(self) -> list[Lesson]:
+        """Oldest first."""
+        return parse_lessons(self._workspace.read_or_skip(self.path), self.path)
 
-    def holds(self, text: str, tag: str) -> bool:
-        return _twin(self.text(tag), FILES[tag], text) is not None
+    def text(self) -> str:
+        return self._workspace.read(self.path)
 
-    def text(self, tag: str) -> str:
-        return self._workspace.read(FILES[tag])
+    def holds(self, text: str) -> bool:
+        return _twin(self.text(), self.path, text) is not None
 
-    def add(self, text: str, tag: str, when: datetime | None = None, source: str | None = None) -> Saved:
-        """A repeat raises the entry's count and reopens it, unless it is the same message read again."""
-        text, path = checked(text), FILES[tag]
-        moment = self._to_the_second(when)
-        with self._workspace.change("observe"):
-            note = self._workspace.read(path)
-            if twin := _twin(note, path, text):
-                if when is None or self._last_seen(lines_of(note), twin) < moment:
-                    again = {"Recurrence-Count": str(twin.recurrences + 1), "Last-Seen": moment.isoformat()}
-                    self._set(twin, again | ({"Status": "pending"} if twin.status == "resolved" else {}))
-                return Saved(path, text, tag, False, twin.id)
-            return self.extend([Entry(text, moment, tag, source)], tag)[0]
+    def add(self, entry: Entry) -> Saved:
+        """A repeat raises the lesson's count and reopens it, unless it is the same message read again."""
+        note, moment = self.text(), self._workspace.local(entry.when).replace(microsecond=0)
+        if not (twin := _twin(note, self.path, entry.text)):
+            return self.extend([entry])[0]
+        if entry.when is None or self._last_seen(twin) < moment:
+            again = {"Recurrence-Count": str(twin.recurrences + 1), "Last-Seen": moment.isoformat()}
+            self.set_fields(twin, again | ({"Status": "pending"} if twin.status == "resolved" else {}))
+        return Saved(self.path, entry.text, entry.tag, False, twin.id)
 
-    def extend(self, entries: list[Entry], tag: str) -> list[Saved]:
+    def extend(self, entries: list[Entry]) -> list[Saved]:
         """Append entries whose text is checked and new, in one write."""
-        path, saved, written = FILES[tag], [], []
+        prefix, saved, written = _PREFIXES[self.kind.tags[0]], [], []
         with self._workspace.change("observe"):
             last: dict[str, int] = defaultdict(int)
-            taken = re.findall(rf"(?i){_PREFIXES[tag]}-(\d{{8}})-(\d{{1,9}})\b", self._workspace.read(path))
-            for day, number in taken:
+            for day, number in re.findall(rf"(?i){prefix}-(\d{{8}})-(\d{{1,9}})\b", self.text()):
                 last[day] = max(last[day], int(number))
             for entry in entries:
-                moment = self._to_the_second(entry.when)
+                moment = self._workspace.local(entry.when).replace(microsecond=0)
                 day = f"{moment:%Y%m%d}"
                 last[day] += 1
-                entry_id = f"{_PREFIXES[tag]}-{day}-{last[day]:03}"
+                entry_id = f"{prefix}-{day}-{last[day]:03}"
                 written.append(_formatted(entry_id, entry.text, moment, entry.source))
-                saved.append(Saved(path, entry.text, tag, True, entry_id))
-            header = self._workspace.words.plain(f"learnings/{PurePosixPath(path).name}")
-            self._workspace.append(path, "".join(written), header=header)
+                saved.append(Saved(self.path, entry.text, entry.tag, True, entry_id))
+            self._workspace.append(self.path, "".join(written), header=self.template)
         return saved
 
-    def find(self, entry_id: str) -> Lesson | None:
-        wanted = squash(entry_id).strip("[]")
-        return next(
-            (lesson for tag in FILES for lesson in self.entries(tag) if squash(lesson.id) == wanted), None
-        )
+    def section(self, view: View) -> Section:
+        """The open ones, newest first."""
+        lessons = [lesson for lesson in self.entries() if lesson.is_open and view.holds(lesson.summary)]
+        lessons.sort(key=lambda lesson: f"{lesson.logged or ''}"[:10])
+        lines = []
+        for lesson in reversed(lessons[2 - _LINES_IN_BRIEF :]):
+            titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
+            text = f"{lesson.title}: {lesson.summary}" if titled else lesson.summary
+            times = f" ×{lesson.recurrences}" if lesson.recurrences > 1 else ""
+            lines.append(f"- [{lesson.id}{times}] {clip(flatten(text), LINE_CHARS)}")
+        return Section(self.path, lines, beyond=len(lessons) - len(lines))
 
-    def at(self, path: str, line: int) -> Lesson | None:
-        lessons = (lesson for tag in FILES if FILES[tag] == path for lesson in self.entries(tag))
-        return next((lesson for lesson in lessons if lesson.start < line <= lesson.end), None)
-
-    def resolve(self, lesson: Lesson) -> Lesson:
-        with self._workspace.change("resolve"):
-            self._set(lesson, {"Status": "resolved"})
-        return lesson._replace(status="resolved")
-
-    def _to_the_second(self, when: datetime | None) -> datetime:
-        return (self._workspace.local(when) if when else self._workspace.now()).replace(microsecond=0)
-
-    def _last_seen(self, lines: list[str], lesson: Lesson) -> datetime:
-        seen = _moment(_value(lines, lesson.fields, "last-seen")) or lesson.logged
-        return self._workspace.local(seen or datetime(2000, 1, 1))
-
-    def _set(self, lesson: Lesson, values: dict[str, str]) -> None:
+    def set_fields(self, lesson: Lesson, values: dict[str, str]) -> None:
         def edit(note: str) -> str:
             lines = lines_of(note)
             for now in parse_lessons(note, lesson.path):
@@ -118,9 +115,8 @@ class Learnings:
                     continue
                 end = 1 + max(n for n in range(now.start, now.end) if not markdown.is_filler(lines[n]))
                 for name, value in values.items():
-                    at = now.fields.get(name.lower())
-                    if at is not None and (field := re.match(_FIELD, lines[at])):
-                        lines[at] = field[1] + value
+                    if field := now.fields.get(name.lower()):
+                        lines[field.at] = field.label + value
                     else:
                         lines.insert(end, f"- {name}: {value}")
                 return text_of(lines)
@@ -128,58 +124,77 @@ class Learnings:
 
         self._workspace.edit(lesson.path, edit)
 
+    def _last_seen(self, lesson: Lesson) -> datetime:
+        seen = _moment(field.value) if (field := lesson.fields.get("last-seen")) else None
+        return self._workspace.local(seen or lesson.logged or datetime(2000, 1, 1))
+
+
+class Learnings(Note):
+    """The three files together."""
+
+    def entries(self, tag: str) -> list[Lesson]:
+        """Oldest first. `tag` is error, learning or feature."""
+        return [lesson for log in self._logs() if tag in log.kind.tags for lesson in log.entries()]
+
+    def find(self, entry_id: str) -> Lesson | None:
+        lessons = (lesson for log in self._logs() for lesson in log.entries())
+        return next((lesson for lesson in lessons if squash(lesson.id) == squash(entry_id).strip("[]")), None)
+
+    def at(self, path: str, line: int) -> Lesson | None:
+        lessons = (lesson for log in self._logs() if log.path == path for lesson in log.entries())
+        return next((lesson for lesson in lessons if lesson.start < line <= lesson.end), None)
+
+    def resolve(self, lesson: Lesson) -> Lesson:
+        with self._workspace.change("resolve"):
+            next(log for log in self._logs() if log.path == lesson.path).set_fields(
+                lesson, {"Status": "resolved"}
+            )
+        return lesson._replace(status="resolved")
+
+    def _logs(self) -> list[LessonLog]:
+        return [self._notes.part(kind.name) for kind in KINDS if kind.path.startswith(f"{self.path}/")]
+
 
 def parse_lessons(note: str, path: str) -> list[Lesson]:
-    lines = lines_of(note)
-    hidden = markdown.fenced(lines)
+    lines = list(markdown.walk(lines_of(note)))
     starts: list[int] = []
     level, formal = 6, False
-    for index, line in enumerate(lines):
-        if index in hidden or not (title := markdown.heading(line)):
-            continue
-        has_id = bool(re.match(_ID, title[1]))
+    for line in (line for line in lines if line.role is Role.HEADING):
+        has_id = bool(_ID.match(line.text))
         # A dated heading inside a formal entry is one of its parts.
-        if has_id or (markdown.find_date(title[1]) and not (formal and title[0] > level)):
-            starts.append(index)
-            level, formal = title[0], has_id
-    spans = zip(starts, [*starts[1:], len(lines)], strict=False)
-    return [_lesson(lines, hidden, path, start, end) for start, end in spans]
+        if has_id or (find_date(line.text) and not (formal and line.depth > level)):
+            starts.append(line.at)
+            level, formal = line.depth, has_id
+    return [_lesson(lines[start:end], path) for start, end in pairwise([*starts, len(lines)])]
 
 
-def _lesson(lines: list[str], hidden: set[int], path: str, start: int, end: int) -> Lesson:
-    heading = (markdown.heading(lines[start]) or (0, ""))[1]
-    named = re.match(_ID, heading)
-    fields: dict[str, int] = {}
+def _lesson(lines: list[markdown.Line], path: str) -> Lesson:
+    heading, *body = lines
+    named = _ID.match(heading.text)
+    fields: dict[str, Field] = {}
     said: list[str] = []
-    for index in range(start + 1, end):
-        line = lines[index]
-        if index in hidden or markdown.is_filler(line):
-            continue
-        if field := re.match(_FIELD, line):
-            fields.setdefault(field[2].lower().replace("状态", "status"), index)
-        elif not (title := markdown.heading(line)):
-            said.append(line.strip()[1:] if line.startswith("\\") else markdown.strip_bullet(line))
-        elif squash(title[1]) in ("summary", "摘要"):
+    for line in (line for line in body if line.role not in (Role.CODE, Role.FILLER)):
+        if field := _FIELD.match(line.raw):
+            name = "status" if field[3] else field[2].lower()
+            fields.setdefault(name, Field(line.at, field[1], field[4].strip(" *`")))
+        elif line.role is not Role.HEADING:
+            said.append(line.text[1:] if line.raw.startswith("\\") else line.text)
+        elif squash(line.text) in lexicon.words("summary_label"):
             said.clear()
-    title_text = named[2] if named else heading
-    count = _value(lines, fields, "recurrence-count")
+    values = defaultdict(str, {name: field.value for name, field in fields.items()})
+    title, count = named[2] if named else heading.text, values["recurrence-count"]
     return Lesson(
-        id=named[1].upper() if named else f"{PurePosixPath(path).name}:{start + 1}",
-        title=title_text,
-        summary=said[0] if said else title_text,
-        status=_status(_value(lines, fields, "status")),
-        logged=_moment(_value(lines, fields, "logged")) or _moment(heading),
+        id=named[1].upper() if named else f"{PurePosixPath(path).name}:{heading.at + 1}",
+        title=title,
+        summary=said[0] if said else title,
+        status=_status(values["status"]),
+        logged=_moment(values["logged"]) or _moment(heading.text),
         recurrences=int(count) if count.isdecimal() and len(count) < 9 else 1,
         path=path,
-        start=start,
-        end=end,
+        start=heading.at,
+        end=lines[-1].at + 1,
         fields=fields,
     )
-
-
-def _value(lines: list[str], fields: dict[str, int], name: str) -> str:
-    field = re.match(_FIELD, lines[fields[name]]) if name in fields else None
-    return field[3].strip(" *`") if field else ""
 
 
 def _status(value: str) -> str:
@@ -188,12 +203,9 @@ def _status(value: str) -> str:
 
 
 def _moment(value: str) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(value.replace("Z", "+00:00"))
-        return moment if 1970 < moment.year < 9999 else None
-    except ValueError:
-        day = markdown.find_date(re.sub(r"-(\d{4})(\d\d)(\d\d)-", r" \1-\2-\3 ", value))
-        return datetime.combine(day, time()) if day and 1970 < day.year < 9999 else None
+    day = find_date_in_title(value)
+    midnight = datetime.combine(day, time()) if day and is_plausible(day) else None
+    return midnight and ((not value.isdecimal() and parse_time(value)) or midnight)
 
 
 def _twin(note: str, path: str, text: str) -> Lesson | None:
@@ -205,9 +217,7 @@ def _twin(note: str, path: str, text: str) -> Lesson | None:
 
 def _formatted(entry_id: str, text: str, when: datetime, source: str | None) -> str:
     # The backslash keeps a summary from being read as a heading, rule, fence, bullet or field.
-    summary = (
-        "\\" + text if re.match(r"[^\w\"'“‘(（]|_|\d+[.)、）]", text) or re.match(_FIELD, text) else text
-    )
+    summary = "\\" + text if re.match(r"[^\w\"'“‘(（]|_|\d+[.)、）]", text) or _FIELD.match(text) else text
     return text_of(
         [
             *("", f"## [{entry_id}] {clip(text, _TITLE_CHARS)}", ""),

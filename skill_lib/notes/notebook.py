@@ -1,152 +1,167 @@
-"""All the notes of one workspace. Each part is imported when it is first used."""
+"""All the notes of one workspace: a part for each row of kinds.py, and what goes across them."""
 
 from __future__ import annotations
 
+import os
 from datetime import datetime
-from functools import cached_property
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from skill_lib.notes.corrections import Corrections
-from skill_lib.notes.entries import Entry, Saved, checked, checked_tag, fingerprint, gist, squash
-from skill_lib.notes.entry_log import EntryLog
+from skill_lib.notes.brief import View, build_brief
+from skill_lib.notes.entries import Entry, Saved, checked, checked_tag, fingerprint, flatten, gist
+from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.ledgers import Corrections, Forgotten
 from skill_lib.store import layout
+from skill_lib.store.errors import OverLimit, Unavailable, Unreadable
+from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES
 from skill_lib.store.workspace import Workspace
+from skill_lib.text import lexicon
+from skill_lib.text.terms import runs, squash
 
 if TYPE_CHECKING:
     from skill_lib.notes.archive import Archive
     from skill_lib.notes.brains import Brains
+    from skill_lib.notes.conversation import Conversation
     from skill_lib.notes.core import Core
-    from skill_lib.notes.decisions import Decisions
-    from skill_lib.notes.forgotten import Forgotten
+    from skill_lib.notes.entry_log import Decisions, EntryLog, Preferences
     from skill_lib.notes.handoffs import Handoffs
     from skill_lib.notes.index_block import IndexBlock
-    from skill_lib.notes.learnings import Learnings
+    from skill_lib.notes.learnings import Learnings, LessonLog
+    from skill_lib.notes.session_notes import SessionLog, WorkingBuffer
     from skill_lib.notes.working_memory import WorkingMemory
 
-_LESSON_TAGS = ("error", "learning", "feature")
+_PARA = ("projects", "areas", "resources", "archives")
+_SAMPLE_CHARS = 4_000  # of MEMORY.md, to tell its language
 
 
 class Notebook:
+    # For the type checker: a kind needs a line here only if other code names its part.
+    archive: Archive
+    brains: Brains
+    conversation: Conversation
+    core: Core
+    decisions: Decisions
+    errors: LessonLog
+    handoffs: Handoffs
+    index_block: IndexBlock
+    learnings: Learnings
+    observations: EntryLog
+    preferences: Preferences
+    session_log: SessionLog
+    working_buffer: WorkingBuffer
+    working_memory: WorkingMemory
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.corrections = Corrections(workspace)
-        self.preferences = EntryLog(workspace, self.corrections, layout.PREFERENCES)
-        self.entities = EntryLog(workspace, self.corrections, layout.ENTITIES)
-        self.observations = EntryLog(workspace, self.corrections, layout.OBSERVATIONS)
+        self.forgotten = Forgotten(workspace)
+
+    def part(self, name: str) -> Any:
+        """A kind's part. Its module is loaded at the first use, since a search needs none."""
+        if name not in vars(self):
+            if not (kind := next((kind for kind in KINDS if kind.name == name), None)):
+                raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+            module, _, maker = kind.part.partition(".")
+            setattr(self, name, getattr(import_module(f"{__package__}.{module}"), maker)(self, kind))
+        return vars(self)[name]
+
+    if not TYPE_CHECKING:
+        __getattr__ = part
+
+    def init(self, name: str | None = None, lang: str | None = None, para: bool = False) -> list[str]:
+        """Create what is missing and add our index block. Returns the paths that it made."""
+        workspace = self.workspace
+        with workspace.change("init"):
+            made = [path for path in (layout.CONFIG, layout.INDEX) if not workspace.path(path).exists()]
+            lang = lang or workspace.config.chosen().get("lang") or self.likely_language(name or "")
+            workspace.config.update({"lang": lang} | ({} if name is None else {"name": name}))
+            for path, text in self._first_files(para).items():
+                if not os.path.lexists(workspace.path(path)):
+                    workspace.append(path, "", header=text)
+                    made.append(path)
+            for folder in (layout.HANDOFFS, *(kind.path for kind in KINDS if not kind.path.endswith(".md"))):
+                if folder.startswith(layout.NOTES):
+                    workspace.path(folder).mkdir(parents=True, exist_ok=True)
+            self.index_block.write()
+        return made
+
+    def likely_language(self, name: str = "") -> str:
+        """For an owner who has not said: that of their name, their own MEMORY.md or their locale."""
+        found = runs(self.workspace.read(layout.INDEX)[:_SAMPLE_CHARS])
+        locale = (os.environ.get("LC_ALL") or os.environ.get("LANG", "")).lower()
+        for lang in LANGUAGES:
+            script = lexicon.pattern("{script}", lang).search
+            writes_it = sum(len(run) if script(run) else -1 for run in found) > 0
+            if lang != DEFAULT_LANGUAGE and (script(name) or writes_it or locale.startswith(lang)):
+                return lang
+        return DEFAULT_LANGUAGE
 
     def record(
         self, text: str, tag: str = "insight", when: datetime | None = None, source: str | None = None
     ) -> Saved:
         """Put one fact in its one home, unless it is there. `when` and `source` are its message's."""
-        text, tag = checked(text), checked_tag(tag)
+        entry = Entry(checked(text), when, checked_tag(tag), source)
         with self.workspace.change("observe"):
-            revived = self.corrections.revive(text, when)
-            if tag in _LESSON_TAGS:
-                return self.learnings.add(text, tag, when, source)
-            home = self._log_for(tag)
-            if home.holds(text):
-                return Saved(home.path, text, tag, added=revived)
-            return home.append(text, None if tag == "decision" else tag, when, source)._replace(tag=tag)
+            revived = self.corrections.revive(entry.text, when)
+            saved = self.home(entry.tag).add(entry)
+        return saved._replace(added=saved.added or revived)
 
     def record_all(self, facts: list[Entry]) -> list[Saved]:
         """As `record` for each, but with one write for all the new facts of a tag, however many."""
         tags = [checked_tag(fact.tag or "insight") for fact in facts]
-        facts = [fact._replace(text=checked(fact.text)) for fact in facts]
+        facts = [
+            fact._replace(text=checked(fact.text), tag=tag) for fact, tag in zip(facts, tags, strict=True)
+        ]
         saved: dict[int, Saved] = {}
         with self.workspace.change("observe"):
             for tag in dict.fromkeys(tags):
-                saved |= self._add_new({n: fact for n, fact in enumerate(facts) if tags[n] == tag}, tag)
+                saved |= self._add_new({n: fact for n, fact in enumerate(facts) if fact.tag == tag}, tag)
             return [
                 saved.get(n) or self.record(f.text, tags[n], f.when, f.source) for n, f in enumerate(facts)
             ]
 
     def holds(self, text: str, tag: str) -> bool:
         """Whether `record` would find this a repeat."""
-        text = checked(text)
-        return self.learnings.holds(text, tag) if tag in _LESSON_TAGS else self._log_for(tag).holds(text)
+        return self.home(tag).holds(checked(text))
 
-    def brief(self, index: str | None = None) -> str:
+    def home(self, tag: str | None) -> EntryLog | LessonLog:
+        home: EntryLog | LessonLog = self.part(next((k.name for k in KINDS if tag in k.tags), "observations"))
+        return home
+
+    def brief(self, index: str | None = None, *, without_idle: bool = False) -> str:
         """It leaves out the preferences in `index`, by default the block as MEMORY.md has it now."""
-        from skill_lib.notes.brief import build_brief
-
-        return build_brief(self, self.index_block.shown() if index is None else index)
+        index = self.index_block.shown() if index is None else index
+        view = View(index, self.corrections.superseded(), without_idle, set())
+        # Last first, so that core, which holds copies, knows what the others tell.
+        sections = {kind.name: self.part(kind.name).section(view) for kind in KINDS[::-1] if kind.in_brief}
+        return build_brief(dict(reversed(sections.items())), self.workspace.words)
 
     def relevance(self, texts: list[str]) -> list[float]:
         """Decides what leaves core first. Here it is the oldest; `Memory` scores by recent work."""
         return [float(position) for position in range(len(texts))]
 
-    @cached_property
-    def archive(self) -> Archive:
-        from skill_lib.notes.archive import Archive
+    def refresh_index(self) -> None:
+        """Update our block in MEMORY.md. What is already saved stands even if that file is bad."""
+        try:
+            self.index_block.refresh()
+        except (Unreadable, OverLimit, Unavailable) as error:
+            self.workspace.warn(str(error))
 
-        return Archive(self.workspace)
-
-    @cached_property
-    def brains(self) -> Brains:
-        from skill_lib.notes.brains import Brains
-
-        return Brains(self.workspace, self.corrections)
-
-    @cached_property
-    def core(self) -> Core:
-        from skill_lib.notes.core import Core
-
-        return Core(self.workspace, self.corrections, self.archive, self.relevance)
-
-    @cached_property
-    def decisions(self) -> Decisions:
-        from skill_lib.notes.decisions import Decisions
-
-        return Decisions(self.workspace, self.corrections)
-
-    @cached_property
-    def forgotten(self) -> Forgotten:
-        from skill_lib.notes.forgotten import Forgotten
-
-        return Forgotten(self.workspace)
-
-    @cached_property
-    def handoffs(self) -> Handoffs:
-        from skill_lib.notes.handoffs import Handoffs
-
-        return Handoffs(self.workspace)
-
-    @cached_property
-    def index_block(self) -> IndexBlock:
-        from skill_lib.notes.index_block import IndexBlock
-
-        return IndexBlock(self.workspace, self.preferences, self.brains, self.archive)
-
-    @cached_property
-    def learnings(self) -> Learnings:
-        from skill_lib.notes.learnings import Learnings
-
-        return Learnings(self.workspace)
-
-    @cached_property
-    def working_memory(self) -> WorkingMemory:
-        from skill_lib.notes.working_memory import WorkingMemory
-
-        return WorkingMemory(self.workspace)
+    def _first_files(self, para: bool) -> dict[str, str]:
+        words = self.workspace.words
+        texts = {layout.PROFILE: words.render("USER.md", name=flatten(self.workspace.config["name"]))}
+        files = (kind for kind in KINDS if kind.path.endswith(".md") and kind.path != layout.INDEX)
+        texts |= {kind.path: words.plain(kind.template) for kind in files}
+        if para:
+            texts |= {f"{layout.PARA}/{name}/README.md": words.say(f"notes.para_{name}") for name in _PARA}
+        return texts
 
     def _add_new(self, facts: dict[int, Entry], tag: str) -> dict[int, Saved]:
         """Writes those that can be neither a repeat nor a corrected fact."""
-        is_lesson = tag in _LESSON_TAGS
-        held = squash(self.learnings.text(tag) if is_lesson else self._log_for(tag).text())
-        gone = self.corrections.superseded()
+        held, gone = squash(self.home(tag).text()), self.corrections.superseded()
         first: dict[str, int] = {}
         for number, fact in facts.items():
             if (said := gist(fact.text)) not in held and fingerprint(fact.text) not in gone:
                 first.setdefault(said, number)
-        new = [facts[number]._replace(tag=None if tag == "decision" else tag) for number in first.values()]
-        if not new:
-            return {}
-        saved = self.learnings.extend(new, tag) if is_lesson else self._log_for(tag).extend(new)
-        return {number: one._replace(tag=tag) for number, one in zip(first.values(), saved, strict=True)}
-
-    def _log_for(self, tag: str) -> EntryLog:
-        if tag in ("preference", "instruction"):
-            return self.preferences
-        if tag == "decision":
-            return self.decisions
-        return self.entities if tag == "entity" else self.observations
+        saved = self.home(tag).extend([facts[number] for number in first.values()]) if first else []
+        return dict(zip(first.values(), saved, strict=True))

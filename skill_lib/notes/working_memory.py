@@ -1,41 +1,41 @@
 """`memory/working-memory.md`: the present focus."""
 
-from __future__ import annotations
-
 import re
 
+from skill_lib.notes.brief import MOST_LINES, Section, View, as_bullet, last_first
 from skill_lib.notes.entries import as_text, checked
-from skill_lib.store import layout
-from skill_lib.store.workspace import Workspace
+from skill_lib.notes.kinds import Note
+from skill_lib.text import markdown
 
 _STRUCTURE = re.compile(r"^(?= {0,3}(?:[#＃]|---|```|~~~))", re.MULTILINE)
 
 
-class WorkingMemory:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-
+class WorkingMemory(Note):
     def read(self) -> str:
-        return self._workspace.read(layout.WORKING_MEMORY)
+        return self._workspace.read(self.path)
 
     def set(self, text: str) -> None:
         note = f"{self._header()}\n{_body(text)}"
         with self._workspace.change("working-memory set"):
-            self._workspace.edit(layout.WORKING_MEMORY, lambda _: note)
+            self._workspace.edit(self.path, lambda _: note)
 
     def update(self, text: str) -> None:
         section = f"\n## [{self._workspace.now():%Y-%m-%d %H:%M}]\n{_body(text)}"
         with self._workspace.change("working-memory update"):
-            self._workspace.append(layout.WORKING_MEMORY, section, header=self._header())
+            self._workspace.append(self.path, section, header=self._header())
 
     def clear(self) -> None:
         with self._workspace.change("working-memory clear"):
-            self._workspace.edit(layout.WORKING_MEMORY, lambda _: self._header())
+            self._workspace.edit(self.path, lambda _: self._header())
+
+    def section(self, view: View) -> Section:
+        lines = view.current(markdown.body_lines(self._workspace.read_or_skip(self.path)))
+        shown = list(map(as_bullet, lines[-MOST_LINES:]))
+        return Section(self.path, shown, last_first(shown), len(lines) - len(shown))
 
     def _header(self) -> str:
-        words = self._workspace.words
-        updated = words.say("notes.updated", time=f"{self._workspace.now():%Y-%m-%d %H:%M}")
-        return f"{words.plain('working-memory.md')}{updated}\n"
+        updated = self._workspace.say("notes.updated", time=f"{self._workspace.now():%Y-%m-%d %H:%M}")
+        return f"{self.template}{updated}\n"
 
 
 def _body(text: str) -> str:

@@ -1,7 +1,5 @@
 """Durable, atomic file operations that notice other writers. `None` stands for a missing file."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat
@@ -11,7 +9,8 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from skill_lib.store import leases
+if sys.platform == "linux":
+    import fcntl
 
 TEMPORARY_SUFFIX = ".memory-system.tmp"
 # How long another program may take to finish a write, or to let go of a file.
@@ -19,6 +18,7 @@ PATIENCE_SECONDS = 2.0
 _PAUSE_SECONDS = 0.02
 _SHARING_VIOLATION = 32
 _BINARY = getattr(os, "O_BINARY", 0)
+_POLL_SECONDS = 0.002
 
 
 def read(path: Path) -> bytes | None:
@@ -113,15 +113,15 @@ def _replace(temporary: Path, target: Path, expected: bytes | None) -> bool:
         return False
     with old:
         # The host empties a file and then fills it. Replaced in between, its text would go nowhere.
-        can_tell = leases.are_telling(temporary)
-        if can_tell and leases.is_being_written(old.fileno()):
+        can_tell = _has_leases(temporary)
+        if can_tell and is_being_written(old.fileno()):
             return False
         if old.read() != expected or not os.path.samestat(os.fstat(old.fileno()), target.stat()):
             return False
         os.replace(temporary, target)
         # A writer that takes no lock may have reached the old file since the check: keep its work.
         if can_tell:
-            leases.wait_for_writers(old.fileno(), PATIENCE_SECONDS)
+            _wait_for_writers(old.fileno(), PATIENCE_SECONDS)
         old.seek(0)
         late = old.read()
     if late.startswith(expected):
@@ -140,3 +140,33 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def is_being_written(descriptor: int) -> bool:
+    """Whether another program has it open for writing. Only Linux can tell, through a lease."""
+    if sys.platform == "linux":
+        import signal  # 0.8 ms that a search does not need
+
+        try:
+            # Opening a leased file signals the holder, and the usual signal would end this process.
+            fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False
+
+
+def _has_leases(idle: Path) -> bool:
+    """Tried on a file that no one writes, since a network file system refuses every lease."""
+    descriptor = os.open(idle, os.O_RDONLY)
+    try:
+        return not is_being_written(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _wait_for_writers(descriptor: int, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while is_being_written(descriptor) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)

@@ -1,8 +1,8 @@
 """What can go wrong. Each error carries its cause and its fix."""
 
-from __future__ import annotations
-
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class MemorySystemError(Exception):
@@ -54,3 +54,11 @@ def from_os_error(error: OSError) -> Unavailable:
     where = f": {error.filename}" if error.filename else ""
     fix = _FIXES.get(error.errno or 0, "Check that path, then try again.")
     return Unavailable(f"{error.strerror or error}{where}.", fix)
+
+
+@contextmanager
+def named_os_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise from_os_error(error) from error

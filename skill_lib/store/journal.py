@@ -3,8 +3,6 @@
 A change is one file of JSON lines: a header, then its steps. It is named `pending` until it is whole.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Iterator

@@ -24,6 +24,7 @@ ERRORS = ".learnings/ERRORS.md"
 FEATURE_REQUESTS = ".learnings/FEATURE_REQUESTS.md"
 
 PARA = "life"
+ENHANCER_STORE = "knowledge-base/vectors/metadata.json"  # memory-enhancer's, which we only read
 
 OURS = ".memory-system"
 CONFIG = ".memory-system/config.json"
@@ -39,7 +40,5 @@ CORRECTIONS = ".memory-system/corrections.jsonl"
 FORGOTTEN = ".memory-system/forgotten.jsonl"
 MOVES = ".memory-system/moves.jsonl"
 
-# Rewritten turn by turn, so never searched.
-ROLLING = (HANDOFF, SESSION_STATE, WORKING_BUFFER)
 # The host's and the owner's: no command writes these.
 NEVER_WRITTEN = ("SOUL.md", "AGENTS.md", "TOOLS.md")

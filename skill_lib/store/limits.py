@@ -15,7 +15,6 @@ NOTE_BYTES = 16 * 1024 * 1024
 ENTRY_CHARS = 20_000
 QUERY_CHARS = 1_000_000
 TRANSCRIPT_LINE_BYTES = 8 * 1024 * 1024
-FRONTMATTER_LINES = 200  # past this it is content; it is never parsed as YAML, so nesting costs nothing
 
 JOURNAL_DAYS = 30
 JOURNAL_RECORDS = 2_000

@@ -1,7 +1,5 @@
 """A lock across processes and threads, which the system frees when its holder dies."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,7 +1,5 @@
 """Where things are outside a workspace, and how a workspace is found."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path
@@ -11,6 +9,7 @@ from skill_lib.store import layout
 _PACKAGE = Path(__file__).resolve().parent.parent
 # Holds templates/, hooks/ and scripts/: the skill folder, or package data in a wheel.
 PACK = _PACKAGE / "pack" if (_PACKAGE / "pack").is_dir() else _PACKAGE.parent
+LAUNCHER = PACK / "scripts" / "mem.py"
 
 
 def user_cache() -> Path:
@@ -24,21 +23,19 @@ def user_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or usual).expanduser() / "memory-system"
 
 
-def host_state() -> Path:
-    if chosen := os.environ.get("OPENCLAW_STATE_DIR"):
-        return Path(chosen).expanduser()
-    profile = os.environ.get("OPENCLAW_PROFILE", "")
-    name = ".openclaw" if profile.lower() in ("", "default") else f".openclaw-{profile}"
-    return Path(os.environ.get("OPENCLAW_HOME") or "~").expanduser() / name
-
-
-def find_root(explicit: str | os.PathLike[str] | None = None) -> Path:
+def find_root(explicit: str | os.PathLike[str] | None = None) -> Path | None:
+    """The workspace that was named, else the nearest one that is set up."""
     if chosen := explicit or os.environ.get("OPENCLAW_MEM_ROOT"):
         return Path(chosen).expanduser().resolve()
     here = Path.cwd()
-    for folder in (here, *here.parents):
-        if os.path.isfile(folder / layout.CONFIG):
-            return folder
-    from skill_lib.store.host_config import host_workspace
+    return next((folder for folder in (here, *here.parents) if os.path.isfile(folder / layout.CONFIG)), None)
 
-    return host_workspace().resolve()
+
+def typed_command() -> str:
+    """What the owner types for `openclaw-mem`, which is not on PATH unless they installed the wheel."""
+    import shlex  # 0.5 ms in every command otherwise
+
+    words = [sys.executable, str(LAUNCHER)]
+    if sys.platform == "win32":
+        return " ".join(f'"{word}"' if " " in word else word for word in words)
+    return shlex.join(words)

@@ -1,9 +1,20 @@
-"""Every setting: its default, its meaning and the values it takes."""
+"""Every setting, with its default and the values it takes; and `config.json`, which holds those chosen."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from skill_lib.store import disk, layout
+from skill_lib.store.edits import decode
+from skill_lib.store.errors import BadInput, Unreadable, named_os_errors
+from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES
+from skill_lib.store.writer import Writer
+from skill_lib.text.dates import zone_named
+from skill_lib.text.secrets import redact
+
+FORMAT_VERSION = 1
+_VERSION_KEY = "format_version"
 
 
 class Setting(NamedTuple):
@@ -33,8 +44,6 @@ def _count(value: Any) -> int:
 
 def _list(value: Any) -> list[str]:
     if isinstance(value, str):
-        import json
-
         is_json = value.strip().startswith(('["', "[]"))
         value = json.loads(value) if is_json else value.replace("，", ",").split(",")
     if not isinstance(value, list) or not all(isinstance(item, str | int) for item in value):
@@ -54,8 +63,6 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
 def _url(value: Any) -> str:
     if not (url := _text(value)):
         return ""
-    from urllib.parse import urlsplit
-
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.password:
         raise ValueError("an http:// or https:// address without a password")
@@ -76,21 +83,14 @@ def _variable(value: Any) -> str:
 
 
 def _zone(value: Any) -> str:
-    if not (name := _text(value)):
-        return ""
-    from zoneinfo import ZoneInfo, available_timezones
-
-    try:
-        return ZoneInfo(name).key
-    except (LookupError, ValueError, OSError):
-        if known := [zone for zone in available_timezones() if zone.lower() == name.lower()]:
-            return known[0]
-        raise ValueError("a time zone such as Asia/Shanghai") from None
+    return str(zone_named(name)) if (name := _text(value)) else ""
 
 
 SETTINGS = {
     "name": Setting("", _text, "What the agent calls the owner."),
-    "lang": Setting("en", _one_of("zh", "en"), "Language of files, briefs and reports: zh or en."),
+    "lang": Setting(
+        DEFAULT_LANGUAGE, _one_of(*LANGUAGES), "Language of files, briefs and reports: zh or en."
+    ),
     "timezone": Setting("", _zone, "The owner's zone. Empty: the host's `userTimezone`, else the system's."),
     "owners": Setting([], _list, "The owner's sender ids beyond those the host names, such as telegram:42."),
     "mode": Setting(
@@ -117,3 +117,102 @@ SETTINGS = {
     "plugin.enabled": Setting(False, _flag, "The owner agreed to the plugin, so `health` expects hooks."),
     "schedule.enabled": Setting(False, _flag, "The owner agreed to the jobs, so `health` expects them."),
 }
+
+
+class Config:
+    """Always current: a long-lived worker sees what a command has just set."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._path = writer.path(layout.CONFIG)
+        self._parsed: tuple[bytes | None, dict[str, Any]] = (None, {})
+
+    def __getitem__(self, key: str) -> Any:
+        return self.chosen().get(key, _setting(key).default)
+
+    def all(self) -> dict[str, Any]:
+        return {key: self[key] for key in SETTINGS}
+
+    def chosen(self) -> dict[str, Any]:
+        with named_os_errors():
+            data = disk.read(self._path)
+        if data != self._parsed[0]:
+            self._parsed = (data, _parse(data))
+        return self._parsed[1]
+
+    def set(self, key: str, value: Any) -> Any:
+        self.update({key: value})
+        return self[key]
+
+    def update(self, values: dict[str, Any]) -> None:
+        checked = {key: _checked(key, value) for key, value in values.items()}
+
+        def merged(data: bytes | None) -> bytes | None:
+            stored = _parse(data)
+            wanted = {_VERSION_KEY: FORMAT_VERSION, **stored, **checked}
+            text = json.dumps(wanted, ensure_ascii=False, indent=2) + "\n"
+            return data if wanted == stored else text.encode("utf-8", "replace")
+
+        with self._writer.change(" ".join(["config set", *values])):
+            self._writer.rewrite(layout.CONFIG, merged)
+
+
+def _setting(key: str) -> Setting:
+    if key not in SETTINGS:
+        raise BadInput(f"There is no setting {key!r}.", "`config list` shows them all.")
+    return SETTINGS[key]
+
+
+def _checked(key: str, value: Any) -> Any:
+    setting = _setting(key)
+    if redact(str(value)) != str(value):
+        raise BadInput(
+            f"The value for {key} holds a secret, and no secret is stored.",
+            "Put the key in an environment variable and name that in the matching key_env setting.",
+        )
+    try:
+        return setting.parse(value)
+    except ValueError as error:
+        raise BadInput(f"{value!r} is not a value for {key}.", f"Give {error}.") from None
+
+
+def _parse(data: bytes | None) -> dict[str, Any]:
+    if data is None:
+        return {}
+    try:
+        stored = json.loads(decode(data, layout.CONFIG))
+        if not isinstance(stored, dict):
+            raise ValueError("it is not a JSON object")
+        values = dict(_flattened(stored))
+    except (ValueError, RecursionError) as error:
+        raise _damaged(str(error)) from error
+    version = values.get(_VERSION_KEY, FORMAT_VERSION)
+    if not isinstance(version, int):
+        raise _damaged(f"{_VERSION_KEY} must be a whole number")
+    if version > FORMAT_VERSION:
+        raise Unreadable(
+            f"{layout.CONFIG} has format version {version}, and this release reads {FORMAT_VERSION}.",
+            "Update the skill: clawhub update memory-system.",
+        )
+    for key in values.keys() & SETTINGS.keys():
+        try:
+            values[key] = SETTINGS[key].parse(values[key])
+        except ValueError as error:
+            raise _damaged(f"{key} must be {error}") from error
+    return values
+
+
+def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """People write `chroma.url` as a nested object too, and an empty setting as null."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield f"{prefix}{key}".lower(), value
+
+
+def _damaged(why: str) -> Unreadable:
+    return Unreadable(
+        f"{layout.CONFIG} is damaged: {why}.",
+        "Mend it in an editor, or delete it and run `init`; the notes are not affected.",
+    )

@@ -11,8 +11,9 @@ from skill_lib.store.places import PACK
 if TYPE_CHECKING:
     import jinja2
 
-LANGUAGES = ("zh", "en")
+DEFAULT_LANGUAGE = "en"
 _TEMPLATES = PACK / "templates"
+LANGUAGES = tuple(sorted((path.name for path in _TEMPLATES.iterdir() if path.is_dir()), reverse=True))
 
 
 class Words:
@@ -46,7 +47,7 @@ def _phrases(lang: str, area: str) -> dict[str, str]:
 
 @cache
 def _environment(lang: str) -> jinja2.Environment:
-    import jinja2
+    import jinja2  # 40 ms, and a search must run without it
 
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader([_TEMPLATES / lang, _TEMPLATES]),

@@ -1,7 +1,5 @@
 """One agent's folder: the door through which every note is read and written."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -13,13 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from skill_lib.store import disk, layout, limits
-from skill_lib.store.config import Config
-from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit, Unreadable, from_os_error
-from skill_lib.store.text import decode, encode_edit
-from skill_lib.store.words import Words
+from skill_lib.store.edits import decode, encode_edit
+from skill_lib.store.errors import (
+    BadInput,
+    MemorySystemError,
+    OverLimit,
+    Unreadable,
+    named_os_errors,
+)
+from skill_lib.store.notices import Notices
+from skill_lib.store.settings import Config
+from skill_lib.store.words import DEFAULT_LANGUAGE, Words
 from skill_lib.store.writer import Writer
+from skill_lib.text.dates import zone_named
 
 Clock = Callable[[], datetime]
+Progress = Callable[[int, int], object]  # told how much is done, and of how much
 
 
 class Workspace:
@@ -28,13 +35,16 @@ class Workspace:
         root: str | os.PathLike[str],
         clock: Clock | None = None,
         on_warning: Callable[[str], None] | None = None,
+        host_zone: Callable[[], str] = str,
     ) -> None:
         self.root = Path(root).expanduser().resolve()
         if self.root.is_file():
             raise BadInput(f"{self.root} is a file.", "Name the workspace's folder.")
-        self._clock = clock or (lambda: datetime.now(timezone.utc))
+        self.clock = clock or (lambda: datetime.now(timezone.utc))
         self._on_warning = on_warning or (lambda message: print(f"Warning: {message}", file=sys.stderr))
         self._warned: set[str] = set()
+        self._ask_host_zone = host_zone
+        self.notices = Notices(self.clock)
         self.writer = Writer(self.root, self.now)
         self.config = Config(self.writer)
         try:
@@ -50,38 +60,44 @@ class Workspace:
     def words(self) -> Words:
         return Words(self.config["lang"])
 
+    @property
+    def words_or_default(self) -> Words:
+        """For telling of a fault, which may be in the settings themselves."""
+        try:
+            return self.words
+        except MemorySystemError:
+            return Words(DEFAULT_LANGUAGE)
+
+    def say(self, key: str, /, **values: object) -> str:
+        return self.words.say(key, **values)
+
     def warn(self, message: str) -> None:
-        """Tell the owner, once."""
+        """Tell the owner, once: through the caller now, and beside their next prompt."""
         if message not in self._warned:
             self._warned.add(message)
+            self.notices.add(message)
             self._on_warning(message)
 
     @property
     def zone(self) -> tzinfo | None:
         """The owner's zone; None is the system's."""
-        if not (name := self.config["timezone"] or self._host_zone):
-            return None
-        from zoneinfo import ZoneInfo
-
-        return ZoneInfo(name)
+        return zone_named(name) if (name := self.config["timezone"]) else self._host_zone
 
     def now(self) -> datetime:
-        return self.local(self._clock())
+        return self.local(None)
 
-    def local(self, moment: datetime) -> datetime:
-        """`moment` in the owner's zone. One without a zone, as notes write them, is taken to be in it."""
-        zone = self.zone
+    def local(self, moment: datetime | None) -> datetime:
+        """`moment`, or now, in the owner's zone. One with no zone, as in a note, is taken to be in it."""
+        moment, zone = moment or self.clock(), self.zone
         return moment.replace(tzinfo=zone) if zone and not moment.tzinfo else moment.astimezone(zone)
 
     def path(self, relative: str) -> Path:
         return self.writer.path(relative)
 
     def cache_dir(self) -> Path:
-        try:
+        with named_os_errors():
             self.writer.make_own_folder()
             self.path(layout.CACHE).mkdir(mode=0o700, exist_ok=True)
-        except OSError as error:
-            raise from_os_error(error) from error
         return self.path(layout.CACHE)
 
     def read(self, relative: str) -> str:
@@ -112,9 +128,9 @@ class Workspace:
         self.config.chosen()  # a damaged or newer config stops the change before it starts
         return self.writer.change(label, quiet=quiet)
 
-    def rolling(self) -> AbstractContextManager[None]:
+    def unjournalled(self) -> AbstractContextManager[None]:
         """The writes inside hold the lock and are not journalled, even within a change."""
-        return self.writer.rolling()
+        return self.writer.unjournalled()
 
     def revision(self) -> bytes:
         """Differs after each command that changed something."""
@@ -171,19 +187,16 @@ class Workspace:
 
     def save_state(self, name: str, state: dict[str, Any]) -> None:
         """Not journalled, so an undo leaves it. It holds none of the owner's text: `forget` skips it."""
-        with self.rolling():
+        with self.unjournalled():
             self.write_bytes(f"{layout.STATE}/{name}.json", json.dumps(state).encode())
 
     @cached_property
-    def _host_zone(self) -> str:
-        from skill_lib.store.host_config import host_setting
-        from skill_lib.store.settings import SETTINGS
-
+    def _host_zone(self) -> tzinfo | None:
         try:
-            return str(SETTINGS["timezone"].parse(host_setting("agents.defaults.userTimezone") or ""))
+            return zone_named(name) if (name := self._ask_host_zone()) else None
         except (Unreadable, ValueError) as error:
             self.warn(f"The host's time zone is unknown, so the system's is used: {error}")
-            return ""
+            return None
 
 
 def _check_size(relative: str, size: int) -> None:
@@ -192,3 +205,10 @@ def _check_size(relative: str, size: int) -> None:
             f"{relative} is too large: {size:,} bytes, and a note may have {limits.NOTE_BYTES:,}.",
             "Split it into smaller files, or name it in the setting index.exclude.",
         )
+
+
+def read_text_file(file: Path) -> str:
+    """A file that the owner named, under the same limit as a note."""
+    if file.stat().st_size > limits.NOTE_BYTES:
+        raise OverLimit(f"{file} has over {limits.NOTE_BYTES:,} bytes.", "Split it into smaller files.")
+    return decode(file.read_bytes(), str(file))

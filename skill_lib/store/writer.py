@@ -1,7 +1,5 @@
 """Changes to files: under one lock, journalled, and whole or not at all."""
 
-from __future__ import annotations
-
 import os
 import time
 import zlib
@@ -12,8 +10,8 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
-from skill_lib.store import disk, hunks, layout, limits
-from skill_lib.store.errors import BadInput, Conflict, NotFound, from_os_error
+from skill_lib.store import disk, edits, layout, limits
+from skill_lib.store.errors import BadInput, Conflict, NotFound, named_os_errors
 from skill_lib.store.journal import Journal, Record, Step
 from skill_lib.store.lock import FileLock
 
@@ -82,7 +80,7 @@ class Writer:
                 self._label = None
 
     @contextmanager
-    def rolling(self) -> Iterator[None]:
+    def unjournalled(self) -> Iterator[None]:
         with self._lock(), self._journalled(False):
             yield
 
@@ -157,7 +155,7 @@ class Writer:
 
     @contextmanager
     def _lock(self, wait: float = limits.LOCK_WAIT_SECONDS) -> Iterator[None]:
-        with self._threads, _named_faults():
+        with self._threads, named_os_errors():
             if self._locked:
                 yield
                 return
@@ -209,14 +207,6 @@ class Writer:
             self.move(step["moved_to"], step["path"])
 
 
-@contextmanager
-def _named_faults() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise from_os_error(error) from error
-
-
 def _lines(data: bytes | None) -> list[str]:
     return [line.decode("utf-8", "surrogateescape") for line in (data or b"").splitlines(keepends=True)]
 
@@ -229,12 +219,12 @@ def _edit_step(relative: str, before: bytes | None, after: bytes | None) -> Step
     return {
         "path": relative,
         "before": _checksum(before),
-        "hunks": hunks.between(_lines(before), _lines(after)),
+        "hunks": edits.between(_lines(before), _lines(after)),
     }
 
 
 def _without(step: Step, data: bytes | None) -> bytes | None:
-    lines = hunks.take_back(_lines(data), [hunks.Hunk(*hunk) for hunk in step["hunks"]])
+    lines = edits.take_back(_lines(data), [edits.Hunk(*hunk) for hunk in step["hunks"]])
     if lines is None:
         raise _changed_since(step["path"])
     if not lines and step["before"] is None:

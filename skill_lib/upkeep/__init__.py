@@ -1,1 +1,1 @@
-"""Keeping memory small and sound: limits, archive, health, analysis and backup."""
+"""Keeping memory small, true and safe: checkpoint, slim, archive, correct, forget, backup and health."""

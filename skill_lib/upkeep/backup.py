@@ -1,7 +1,5 @@
 """`backup` and `restore`: the notes and settings as one tar.gz, without caches."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import json
@@ -12,11 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skill_lib.recall.scanner import scan
+from skill_lib.search.scanner import every_note
 from skill_lib.store import disk, layout
-from skill_lib.store.config import FORMAT_VERSION
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
 from skill_lib.store.limits import NOTE_BYTES
+from skill_lib.store.settings import FORMAT_VERSION
 from skill_lib.store.workspace import Workspace
 
 MOST_BYTES, MOST_FILES = 1024**3, 100_000  # unpacked; 25 and 16 times a tenfold workspace
@@ -56,7 +54,7 @@ def backup(workspace: Workspace, target: Path | None = None) -> BackedUp:
     if os.path.lexists(target):
         raise BadInput(f"{target} exists.", "Name a new file; backup never overwrites one.")
     packed = io.BytesIO()
-    with workspace.rolling(), tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
+    with workspace.unjournalled(), tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
         paths = _to_keep(workspace)
         manifest = {"format_version": FORMAT_VERSION, "files": len(paths)}
         _add(archive, _MANIFEST, json.dumps(manifest).encode(), workspace.now().timestamp())
@@ -93,7 +91,7 @@ def _to_keep(workspace: Workspace) -> list[str]:
         file.relative_to(root).as_posix() for name in _NOTE_FOLDERS for file in (root / name).rglob("*")
     )
     kept = []
-    for path in sorted(filter(_belongs, {*scan(root, [], workspace.warn), *inside, *_RECORDS})):
+    for path in sorted(filter(_belongs, {*every_note(workspace), *inside, *_RECORDS})):
         if (file := root / path).is_file() and file.stat().st_size > NOTE_BYTES:
             workspace.warn(f"{path} has over {NOTE_BYTES:,} bytes and is not in the backup. Copy it by hand.")
         elif file.is_file():

@@ -1,31 +1,31 @@
 """Every place where a fact stands: its entry, its repeats, its message and the handoffs that quote it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skill_lib.notes import blocks, markdown
+from skill_lib.notes import blocks
 from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import CHECKPOINT
 from skill_lib.notes.entries import Entry, fingerprint, parse_entry
+from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.learnings import parse_lessons
-from skill_lib.notes.terms import fold, is_cjk
-from skill_lib.recall.finder import Finder
-from skill_lib.recall.scanner import scan
+from skill_lib.search.finder import Finder
+from skill_lib.search.scanner import every_note
 from skill_lib.store import layout
 from skill_lib.store.errors import MemorySystemError
-from skill_lib.store.redaction import redact
-from skill_lib.store.text import lines_of, text_of
 from skill_lib.store.workspace import Workspace
+from skill_lib.text import markdown
+from skill_lib.text.markdown import lines_of, text_of
+from skill_lib.text.secrets import redact
+from skill_lib.text.terms import fold, is_cjk
 
 # A shorter text, such as "done", stands in other lines by chance. A Chinese character counts double.
 _DISTINCTIVE = 8
 _ASKED_BEFORE = r"^\(.*?[?？]\) "
 
 
-class Line(NamedTuple):
+class Copy(NamedTuple):
     path: str
     number: int  # 1-based
     text: str
@@ -64,20 +64,20 @@ class Copies:
         dreams = [path.relative_to(root).as_posix() for path in root.glob(f"{layout.NOTES}/dreaming/**/*.md")]
         self.notes: dict[str, list[str]] = {}
         self.unreadable: list[str] = []
-        for path in sorted({*scan(root, [], workspace.warn), *layout.ROLLING, "DREAMS.md", *dreams}):
+        for path in sorted({*every_note(workspace), *ROLLING, "DREAMS.md", *dreams}):
             try:
                 self.notes[path] = lines_of(workspace.read(path))
             except MemorySystemError:
                 self.unreadable.append(path)
 
-    def hit(self, finder: Finder, hit_id: str) -> Line:
+    def hit(self, finder: Finder, hit_id: str) -> Copy:
         hit = finder.detail(hit_id).hit
-        return Line(hit.source, hit.line, self.notes[hit.source][hit.line - 1])
+        return Copy(hit.source, hit.line, self.notes[hit.source][hit.line - 1])
 
-    def of_phrase(self, phrase: Phrase) -> list[Line]:
+    def of_phrase(self, phrase: Phrase) -> list[Copy]:
         return self._with_what_follows({line for line in self._lines() if _holds(line, phrase)})
 
-    def of_entry(self, hit: Line) -> list[Line]:
+    def of_entry(self, hit: Copy) -> list[Copy]:
         phrase, source = own_words(hit), hit.entry.source
         found, is_copy = {hit}, hit.entry.tag == CHECKPOINT
         for line in self._lines():
@@ -87,7 +87,7 @@ class Copies:
                 found.add(line)
         return self._with_what_follows(found)
 
-    def _with_what_follows(self, found: set[Line]) -> list[Line]:
+    def _with_what_follows(self, found: set[Copy]) -> list[Copy]:
         """Adds the answer to a message, the handoff's short form of it, and a checkpoint's paraphrase."""
         asked = [line.entry for line in found if _is_log(line.path) and line.entry.tag == OWNER]
         messages = [phrase for entry in asked if (phrase := Phrase(entry.text)).is_distinctive]
@@ -100,7 +100,7 @@ class Copies:
                 found.add(line)
         return sorted({part for line in found for part in self._whole_entry(line)})
 
-    def _whole_entry(self, line: Line) -> list[Line]:
+    def _whole_entry(self, line: Copy) -> list[Copy]:
         """A lesson goes with its title or summary, and a card with its title."""
         lines, index = self.notes[line.path], line.number - 1
         span = range(index, index + 1)
@@ -112,13 +112,13 @@ class Copies:
         elif _is_rolling(line.path) and (markdown.heading(line.text) or (0,))[0] == 2:
             ends = (n for n in range(index + 1, len(lines)) if lines[n].startswith(("#", blocks.END)))
             span = range(index, next(ends, len(lines)))
-        return [Line(line.path, n + 1, lines[n]) for n in span]
+        return [Copy(line.path, n + 1, lines[n]) for n in span]
 
-    def _lines(self) -> Iterator[Line]:
+    def _lines(self) -> Iterator[Copy]:
         for path, lines in self.notes.items():
             for number, text in enumerate(lines, 1):
                 if text not in ("", blocks.BEGIN, blocks.END):
-                    yield Line(path, number, text)
+                    yield Copy(path, number, text)
 
 
 def copied_from(line: str) -> str:
@@ -126,14 +126,14 @@ def copied_from(line: str) -> str:
     return f"from {fingerprint(redact(line))}"
 
 
-def own_words(line: Line) -> Phrase:
+def own_words(line: Copy) -> Phrase:
     """An entry's text without its date, its tag, or the question that a capture put before it."""
     entry, title = line.entry, markdown.heading(line.text)
     text = re.sub(r"^\[\w+-\d{8}-\w+\] ", "", title[1]).rstrip("…") if title else entry.text
     return Phrase(re.sub(_ASKED_BEFORE, "", text) if entry.source else text)
 
 
-def _holds(line: Line, phrase: Phrase) -> bool:
+def _holds(line: Copy, phrase: Phrase) -> bool:
     return phrase.is_quoted_in(line.text) if is_conversation(line.path) else phrase.is_in(line.text)
 
 
@@ -146,7 +146,7 @@ def _is_log(path: str) -> bool:
 
 
 def _is_rolling(path: str) -> bool:
-    return path in layout.ROLLING or "/handoffs/" in path
+    return path in ROLLING or "/handoffs/" in path
 
 
 def _plain(text: str) -> str:

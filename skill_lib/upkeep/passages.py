@@ -1,56 +1,52 @@
 """A hand-written note as passages that can move whole: a bullet with all under it, a paragraph, a table."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from itertools import zip_longest
 
-from skill_lib.notes import blocks, markdown
+from skill_lib.notes import blocks
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store.errors import Conflict
-from skill_lib.store.text import lines_of, text_of
-
-_LABEL_LEVEL = 7  # a "Servers:" line over a list is a heading below the six real ones
-_LABEL = re.compile(r"(?:\*\*[^*]{1,80}\*\*[:：]?|\S.{0,80}[:：])\s*")
-_UNDERLINE = re.compile(r"(?:={3,}|-{3,})\s*")
+from skill_lib.text import markdown
+from skill_lib.text.dates import DATE, dates_of
+from skill_lib.text.markdown import LABEL_DEPTH, Line, Role, lines_of, text_of
 
 
-class Passage(NamedTuple):
+@dataclass(frozen=True)
+class Passage:
     span: range  # indexes of its lines
-    above: tuple[int, ...]  # those of its headings, outermost first
+    above: tuple[Line, ...] = field(compare=False)  # its headings, outermost first
     text: str
-    headings: str
+
+    @property
+    def headings(self) -> str:
+        return "\n".join(title.raw for title in self.above)
 
     @property
     def day(self) -> date | None:
         """The latest date that it or its headings name."""
-        matches = re.finditer(markdown.DATE, f"{self.headings}\n{self.text}")
-        return max(filter(None, map(markdown.date_of, matches)), default=None)
+        matches = re.finditer(DATE, f"{self.headings}\n{self.text}")
+        return max(dates_of(matches), default=None)
 
 
-def passages_of(lines: list[str]) -> list[Passage]:
+def passages_of(note: list[str]) -> list[Passage]:
     """All that a note says, but for its frontmatter, its headings and our block."""
-    markers = blocks.find_markers(lines)
-    fixed = {*range(markdown.frontmatter_end(lines)), *(index for index, _ in markers)}
-    fixed.update(*blocks.whole_blocks(markers))
-    code = markdown.fenced(lines)
-    titles = _titles(lines, fixed | code)
+    lines, ours = list(markdown.walk(note)), blocks.our_lines(note)[1]
+    titles = _titles(lines)
+    fixed = {*ours, *titles, *(line.at for line in lines if line.role is Role.FRONTMATTER)}
     found: list[Passage] = []
-    open_titles: list[int] = []
-    index = 0
-    while index < len(lines):
-        end = index + 1
-        if index in titles:
-            open_titles = [*(at for at in open_titles if titles[at] < titles[index]), index]
-        elif index not in fixed and (not markdown.is_filler(lines[index]) or _marks_next(lines, index)):
-            end = _end(lines, index, code, lambda at: at in fixed or at in titles)
-            headings = "\n".join(lines[at] for at in open_titles)
-            found.append(
-                Passage(range(index, end), tuple(open_titles), "\n".join(lines[index:end]), headings)
-            )
-        index = end
+    end = 0
+    for line in lines:
+        if (
+            line.at >= end
+            and line.at not in fixed
+            and (line.role is not Role.FILLER or _marks_next(lines, line))
+        ):
+            end = _end(lines, line, fixed)
+            above = tuple(title for title in line.above if title.at in titles and title.at not in ours)
+            found.append(Passage(range(line.at, end), above, "\n".join(note[line.at : end])))
     return found
 
 
@@ -59,9 +55,10 @@ def take_out(
 ) -> tuple[list[str], list[str]]:
     """The lines that stay, and those that leave under their headings. An emptied section goes too."""
     gone = {index for passage in leaving for index in passage.span}
-    needed = {at for passage in passages if passage.span.start not in gone for at in passage.above}
+    needed = {title.at for passage in passages if passage.span.start not in gone for title in passage.above}
     top = next((at for at, line in enumerate(lines) if (markdown.heading(line) or (0,))[0] == 1), None)
-    gone.update(*(_title_span(lines, at) for at in {at for p in leaving for at in p.above} - needed - {top}))
+    emptied = (title for p in leaving for title in p.above if title.at not in needed and title.at != top)
+    gone.update(*map(_span, emptied))
     staying: list[str] = []
     for index, line in enumerate(lines):
         if not line.strip() and index - 1 in gone and not (staying and staying[-1].strip()):
@@ -88,73 +85,59 @@ def move_out(notebook: Notebook, path: str, note: str, leaving: Collection[Passa
 def _under_headings(lines: list[str], passages: list[Passage]) -> Iterable[str]:
     shown: set[int] = set()
     for passage in passages:
-        for at in passage.above:
-            if at not in shown:
-                yield from ["", *(lines[index] for index in _title_span(lines, at))]
-        shown.update(passage.above)
+        for title in passage.above:
+            if title.at not in shown:
+                shown.add(title.at)
+                yield from ["", *(lines[index] for index in _span(title))]
         yield from [] if markdown.is_bullet(passage.text) else [""]
         yield from (lines[index] for index in passage.span)
 
 
-def _titles(lines: list[str], hidden: set[int]) -> dict[int, int]:
-    """Each heading's level. One that stands over nothing, such as "## Stack: Hugo", is a passage instead."""
-    said = [at for at, line in enumerate(lines) if not markdown.is_filler(line)]
-    levels: dict[int, int] = {}
-    below = None
-    for at in reversed(said):
-        level = 0 if at in hidden else _level(lines, at, below)
-        is_bare = level > 1 and (below is None or 0 < _level(lines, below, None) <= level)
-        if level and not is_bare:
-            levels[at] = level
-        below = at
-    return levels
+def _titles(lines: list[Line]) -> set[int]:
+    """Headings, and labels over a list. One over nothing, such as "## Stack: Hugo", is a passage instead."""
+    said = [line for line in lines if line.role is not Role.FILLER]
+    titles = set()
+    for line, below in zip_longest(said, said[1:]):
+        if line.depth < LABEL_DEPTH:
+            is_title = line.depth == 1 or (below and below.depth > line.depth)
+        else:
+            is_title = (
+                line.role is Role.LABEL and not line.raw[0].isspace() and below and below.role is Role.BULLET
+            )
+        if is_title:
+            titles.add(line.at)
+    return titles
 
 
-def _level(lines: list[str], at: int, below: int | None) -> int:
-    line = lines[at]
-    if title := markdown.heading(line):
-        return title[0]
-    if markdown.is_bullet(line) or line[0].isspace():
-        return 0
-    if len(_title_span(lines, at)) > 1:
-        return 1 if lines[at + 1][0] == "=" else 2
-    return _LABEL_LEVEL if below and markdown.is_bullet(lines[below]) and _LABEL.fullmatch(line) else 0
+def _span(title: Line) -> range:
+    return range(title.at, title.at + 1 + title.is_underlined)
 
 
-def _title_span(lines: list[str], at: int) -> range:
-    alone = not markdown.heading(lines[at]) and not (at and lines[at - 1].strip())
-    is_underlined = alone and any(map(_UNDERLINE.fullmatch, lines[at + 1 : at + 2]))
-    return range(at, at + 1 + is_underlined)
-
-
-def _marks_next(lines: list[str], index: int) -> bool:
+def _marks_next(lines: list[Line], line: Line) -> bool:
     """A comment just over a bullet belongs to it, as the host's mark on a promoted line does."""
-    return lines[index].startswith("<!--") and any(map(markdown.is_bullet, lines[index + 1 : index + 2]))
+    return line.raw.startswith("<!--") and any(
+        n.role is Role.BULLET for n in lines[line.at + 1 : line.at + 2]
+    )
 
 
-def _end(lines: list[str], start: int, code: set[int], is_border: Callable[[int], bool]) -> int:
-    first = start + _marks_next(lines, start)
-    depth, end = _indent(lines[first]), first + 1
-    for index in range(end, len(lines)):
-        line = lines[index]
-        if is_border(index):
+def _end(lines: list[Line], start: Line, fixed: set[int]) -> int:
+    first = lines[start.at + _marks_next(lines, start)]
+    end = first.at + 1
+    for line in map(lines.__getitem__, range(end, len(lines))):
+        if line.at in fixed:
             break
-        if not line.strip() and index not in code:
+        if not line.text and line.role is Role.FILLER:
             continue
-        if index not in code and _indent(line) <= depth:
-            is_row = "|" in line and lines[first].lstrip().startswith("|")
-            starts_anew = markdown.is_bullet(line) or markdown.heading(line) or _marks_next(lines, index)
-            is_rule = markdown.is_filler(line) and "|" not in line and "<!--" not in line
-            if index > end or (not is_row and (starts_anew or is_rule or _is_whole(lines[index - 1]))):
+        if line.role is not Role.CODE and markdown.indent(line.raw) <= markdown.indent(first.raw):
+            is_row = "|" in line.raw and first.text.startswith("|")
+            starts_anew = line.role in (Role.BULLET, Role.HEADING) or _marks_next(lines, line)
+            is_rule = line.role is Role.FILLER and "|" not in line.raw and "<!--" not in line.raw
+            if line.at > end or (not is_row and (starts_anew or is_rule or _is_whole(lines[line.at - 1]))):
                 break
-        end = index + 1
+        end = line.at + 1
     return end
 
 
-def _is_whole(line: str) -> bool:
+def _is_whole(line: Line) -> bool:
     """Many write one fact to a line with no bullet; only a line that breaks off is continued by the next."""
-    return line.rstrip().endswith(tuple(".!?。！？")) and not markdown.is_bullet(line)
-
-
-def _indent(line: str) -> int:
-    return len(line[:80].expandtabs(4)) - len(line[:80].expandtabs(4).lstrip())
+    return line.text.endswith(tuple(".!?。！？")) and line.role is not Role.BULLET

@@ -1,7 +1,5 @@
 """How much a text has to do with the owner's last 30 days of notes."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import Counter, defaultdict
@@ -10,20 +8,15 @@ from contextlib import closing
 from datetime import date, timedelta
 from itertools import chain
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
-from skill_lib.notes import markdown
-from skill_lib.notes.notebook import Notebook
-from skill_lib.notes.terms import is_cjk, rough_stem, terms
-from skill_lib.recall import semantic
-from skill_lib.recall.finder import Finder
-from skill_lib.recall.hits import Chunk
+from skill_lib.search import Library, semantic
+from skill_lib.search.hits import Chunk
+from skill_lib.search.semantic import Embedder, Vectors
 from skill_lib.store import layout
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from skill_lib.recall.semantic import Embedder, Vectors
+from skill_lib.text import markdown
+from skill_lib.text.terms import is_cjk, rough_stem, terms
 
 RECENT = timedelta(days=30)
 _MOST_LINES = 5_000  # a very busy month; past it the oldest lines are not read
@@ -36,17 +29,17 @@ _KEYWORD_SHARE = 0.5  # beside a cosine, which misses names
 _NOT_EVIDENCE = (layout.INDEX, layout.CORE, f"{layout.ARCHIVE}/from/")
 
 
-def relevance(notebook: Notebook, finder: Finder, texts: list[str]) -> list[float]:
+def relevance(library: Library, texts: list[str]) -> list[float]:
     """From 0 to 1 for each text: how well it matches the recent line that is most like it."""
-    workspace = notebook.workspace
-    chunks = _recent(finder.chunks(held=True), workspace.now().date()) if texts else []
+    workspace = library.workspace
+    chunks = _recent(library.finder.chunks(held=True), workspace.now().date()) if texts else []
     focus = map(workspace.read_or_skip, (layout.WORKING_MEMORY, layout.HANDOFF))
     lines = {line: line for note in focus for line in markdown.body_lines(note)}
     lines |= {chunk.vector: chunk.passage for chunk in chunks}
     if not (lines and texts):
         return [0.0] * len(texts)
     rows = _overlaps(texts, list(lines.values()))
-    if embedder := finder.embedder:
+    if embedder := library.finder.embedder:
         try:
             rows = _with_meaning(rows, embedder.embed(texts), _vectors(workspace, embedder, lines))
         except Unavailable as error:
@@ -123,7 +116,7 @@ def _vectors(workspace: Workspace, embedder: Embedder, lines: dict[str, str]) ->
 def _with_meaning(
     rows: Iterator[dict[int, float]], texts: Vectors, lines: dict[int, Vectors]
 ) -> Iterator[dict[int, float]]:
-    import numpy as np
+    import numpy as np  # edge mode does not have it
 
     matrix = np.array(list(lines.values()))
     for row, vector in zip(rows, texts, strict=True):

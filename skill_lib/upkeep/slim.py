@@ -1,19 +1,17 @@
 """Keeps MEMORY.md within its limit by archiving the entries that have least to do with recent work."""
 
-from __future__ import annotations
-
 import math
 import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from skill_lib.notes.entries import flatten
-from skill_lib.notes.notebook import Notebook
-from skill_lib.recall.finder import Finder
+from skill_lib.search import Library
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit
 from skill_lib.store.limits import MEMORY_FILE_CHARS
-from skill_lib.store.text import lines_of, text_of
+from skill_lib.text import lexicon
+from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.upkeep.passages import Passage, move_out, passages_of, take_out
 from skill_lib.upkeep.relevance import relevance
 
@@ -21,25 +19,8 @@ _ROUND_SHARE = 0.2
 _SHORT_BYTES = 40  # a longer entry names its own subject, and a heading such as "Life" only blurs it
 _FRESH = timedelta(days=7)
 _COMMENT = re.compile(r"<!--[^>]{0,300}-->|\[score=[^\]]{0,300}\]")
-# Why an entry stays whatever its score: the words that say so in its headings, and in its own text.
-_PROTECTED = {
-    "pinned": (
-        r"\bpinned\b|置顶|📌",
-        r"[\[(【（](?:pin(?:ned)?|置顶)[\])】）]|<!-- ?pin|#pin|\bpinned[:：]|置顶[:：]|📌",
-    ),
-    "rule": (
-        r"\b(?:rules?|instructions?|principles?|polic(?:y|ies)|boundaries|red lines)\b"
-        r"|规则|规矩|原则|准则|守则|铁律|红线|底线|约定|指令",
-        r"\b(?:always|never|must|from now on)\b|(?:^|[.:;\]] |^\W+)(?:do not|don['’]t)\b"
-        r"|\b(?:rule|instruction)[:\]]"
-        r"|必须|务必|一律|永远|始终|绝不|禁止|严禁|不要|不许|不准|不得|从现在起|今后|(?:^|\W)以后|(?:规则|规矩)[:：]",
-    ),
-    "preference": (
-        r"\b(?:preferences?|likes|dislikes)\b|偏好|喜好|习惯",
-        r"\b(?:prefer\w*|likes|dislikes|hates|favou?rite|allerg\w+|I (?:like|love|hate))\b"
-        r"|偏好|喜欢|讨厌|习惯|不吃|爱吃|忌口|过敏",
-    ),
-}
+# Why an entry stays whatever its score. languages/ has the words that say so in a heading, and in a text.
+_PROTECTED = ("pinned", "rule", "preference")
 
 
 class Scored(NamedTuple):
@@ -61,17 +42,15 @@ class Slimmed(NamedTuple):
         return self.after <= MEMORY_FILE_CHARS
 
 
-def slim(notebook: Notebook, finder: Finder, *, execute: bool = False) -> Slimmed:
+def slim(library: Library, *, execute: bool = False) -> Slimmed:
     """The plan, carried out if `execute`. One that cannot fit moves nothing, and then raises `OverLimit`."""
-    workspace = notebook.workspace
+    workspace = library.workspace
     note = workspace.read(layout.INDEX)
     lines = lines_of(note)
     passages = passages_of(lines)
     texts = [flatten(_COMMENT.sub("", passage.text)) for passage in passages]
     subjects = [f"{_subject(passage)} {text}" for passage, text in zip(passages, texts, strict=True)]
-    ranked = sorted(
-        zip(relevance(notebook, finder, subjects), passages, texts, strict=True), key=lambda x: x[0]
-    )
+    ranked = sorted(zip(relevance(library, subjects), passages, texts, strict=True), key=lambda x: x[0])
     reasons = {passage: _protection(passage, workspace.now().date()) for passage in passages}
     movable = [passage for _, passage, _ in ranked if not reasons[passage]]
 
@@ -95,7 +74,7 @@ def slim(notebook: Notebook, finder: Finder, *, execute: bool = False) -> Slimme
     if execute:
         with workspace.change("slim"):
             if leaving:
-                move_out(notebook, layout.INDEX, note, leaving)
+                move_out(library, layout.INDEX, note, leaving)
             if workspace.is_set_up:  # this is the owner's yes to the limit
                 workspace.config.set("slim.auto", True)
     return plan
@@ -109,7 +88,8 @@ def _subject(passage: Passage) -> str:
 
 
 def _protection(passage: Passage, today: date) -> str | None:
-    for reason, (in_headings, in_text) in _PROTECTED.items():
-        if re.search(in_headings, passage.headings, re.I) or re.search(in_text, passage.text, re.I | re.M):
+    for reason in _PROTECTED:
+        places = {"heading": passage.headings, "text": passage.text}
+        if any(lexicon.pattern(f"(?im){{{reason}_{place}}}").search(text) for place, text in places.items()):
             return reason
     return "recent" if (day := passage.day) and today - day <= _FRESH else None

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from skill_lib.enhancer.api import MemoryEnhancerEdge
-from skill_lib.enhancer.old_store import OLD_STORE
-from skill_lib.recall.hits import MEMORY_TYPES
+from skill_lib.search.hits import MEMORY_TYPES
+from skill_lib.store import layout
 from skill_lib.store.errors import BadInput
 
 FACT = "The heron runs on port 8080"
@@ -108,21 +108,21 @@ def test_the_old_store_is_imported_once_and_left_alone(memory, write, root):
         "created_at": "2025-06-01T08:00:00",
     }
     records = [{"content": FACT, "source": "memory/2026-01-05.md"}, only_there | {"metadata": {"a": 1}}]
-    store = write(OLD_STORE, text := json.dumps(records))
+    store = write(layout.ENHANCER_STORE, text := json.dumps(records))
     [record] = MemoryEnhancerEdge(root).search_memory("备份")
     assert record.items() >= (only_there | {"metadata": {"a": 1}}).items()
     assert FACT not in (root / "memory/observations.md").read_text("utf-8")
     assert store.read_text() == text
 
     write("memory/observations.md", "")
-    write(OLD_STORE, json.dumps([*records, {"content": "The egret is new"}]))
+    write(layout.ENHANCER_STORE, json.dumps([*records, {"content": "The egret is new"}]))
     again = MemoryEnhancerEdge(root)
     assert (len(again.search_memory("备份")), len(again.search_memory("egret"))) == (0, 1)
 
 
 def test_no_secret_is_imported(memory, write, root):
     write(
-        OLD_STORE,
+        layout.ENHANCER_STORE,
         json.dumps([{"content": "heron password: Zq8Xw7Lm4N", "metadata": {"password": "Zq8Xw7Lm4N"}}]),
     )
     MemoryEnhancerEdge(root)
@@ -132,6 +132,6 @@ def test_no_secret_is_imported(memory, write, root):
 
 @pytest.mark.parametrize("text", ["[{", "{}", "[1, null]", "[" * 100_000], ids=lambda text: text[:9])
 def test_a_damaged_old_store_is_named_and_the_rest_works(memory, write, root, capsys, text):
-    write(OLD_STORE, text)
+    write(layout.ENHANCER_STORE, text)
     assert MemoryEnhancerEdge(root).add_memory(FACT)
-    assert OLD_STORE in capsys.readouterr().err
+    assert layout.ENHANCER_STORE in capsys.readouterr().err

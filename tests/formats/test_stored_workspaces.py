@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from skill_lib import Memory
-from skill_lib.capture.turns import Turn, take_turns
-from skill_lib.store.config import FORMAT_VERSION
+from skill_lib.capture.facts import take_turns
+from skill_lib.store.host import Turn
+from skill_lib.store.settings import FORMAT_VERSION
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skill_lib.notes.fitting import fair_shares
+from skill_lib.text.budget import fair_shares
 
 
 def fill(memory, write, length, count):

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skill_lib.notes import blocks, markdown
+from skill_lib.notes import blocks
 from skill_lib.notes.entries import Entry, entries_of, fingerprint, flatten, format_entry, parse_entry
 from skill_lib.notes.learnings import parse_lessons
 from skill_lib.notes.tasks import parse_cards
-from skill_lib.store.text import lines_of
+from skill_lib.text import markdown
+from skill_lib.text.markdown import lines_of
 
 WHEN = datetime(2026, 3, 4, 9, 15)
 PIECES = [

@@ -1,8 +1,9 @@
 import json
 
+import frontmatter
 import pytest
 
-from skill_lib.notes.rolling import next_step
+from skill_lib.notes.tasks import next_step
 
 BLOG = ("帮我把博客从 WordPress 迁移到 Hugo", "文章已经导出了。下一步：把图片搬到对象存储。")
 
@@ -148,3 +149,27 @@ def test_the_language_can_change_under_open_tasks(memory):
     memory.handoffs.write("Posts imported", "Blog", "DNS")
     memory.workspace.config.set("lang", "zh")
     assert "下一步：DNS" in memory.brief()
+
+
+@pytest.mark.parametrize("generator", ["memory-system", '"memory-system"  # quoted by an editor'])
+def test_only_our_own_lines_of_the_frontmatter_are_stamped(memory, write, generator):
+    theirs = "tags: [work,  home]  # mine"
+    note = write(
+        "memory/current-handoff.md", f'---\ngenerator: {generator}\n{theirs}\nupdated: ""\norigin:\n---\n'
+    )
+
+    memory.after_turn("Plan the orchard irrigation", "Mapped the rows.", source="sms: #1")
+
+    assert theirs in note.read_text("utf-8").split("\n")
+    stamped = frontmatter.load(note)
+    assert (stamped["updated"], stamped["origin"]) == ("2026-03-04T09:15:00+08:00", "sms: #1")
+
+
+@pytest.mark.parametrize("generator", ["another tool", "[unclosed", "[" * 5000])
+def test_other_frontmatter_is_left_alone(memory, write, generator):
+    head = f"---\ngenerator: {generator}\nupdated: never\n---\n"
+    note = write("memory/current-handoff.md", head)
+
+    memory.handoffs.write("Half done")
+
+    assert note.read_text("utf-8").startswith(head) and memory.handoffs.tasks()

@@ -195,6 +195,7 @@ def look(run):
     run("search --index", "staging port")
     run("search --detail", hit["id"])
     run("recall", "Which port does staging listen on?")
+    run("preview", "Which port does staging listen on?", "--why")
     run("export")
     run("export --faq")
     run("related", "blog")

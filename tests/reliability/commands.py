@@ -19,6 +19,7 @@ READING = [
     ["brain", "inject", "blog", "--task", "Write a post"],
     ["search", "服务器 deploy"],
     ["recall", "What did we do about the server and the invoice?"],
+    ["preview", "What did we do about the server and the invoice?", "--why"],
     ["index"],
     ["stats"],
     ["export"],

@@ -7,14 +7,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from skill_lib.capture import rules
-from skill_lib.capture.chat_text import read_chat
-from skill_lib.capture.events import envelope, spoken
-from skill_lib.capture.transcripts import Transcript
-from skill_lib.capture.turns import Turn, take_turns
+from skill_lib.capture.facts import take_turns
 from skill_lib.notes import blocks
-from skill_lib.notes.conversation import Conversation
+from skill_lib.openclaw.messages import envelope, typed_text
+from skill_lib.openclaw.transcripts.chat_text import read_chat
+from skill_lib.openclaw.transcripts.events import Transcript
 from skill_lib.store import layout
 from skill_lib.store.errors import Unreadable
+from skill_lib.store.host import Turn
 from skill_lib.store.limits import BRIEF_CHARS
 from skill_lib.store.settings import SETTINGS
 
@@ -72,14 +72,14 @@ def test_any_message_is_logged_on_one_line_and_once(memory, write, text, reply):
     logged = log.read_bytes()
     assert take_turns(memory, [turn]) == []
     assert log.read_bytes() == logged
-    assert logged.count(b"\n") == len(list(Conversation(memory.workspace).lines())) <= 2
+    assert logged.count(b"\n") == len(list(memory.conversation.lines())) <= 2
 
 
 @settings(max_examples=400)
 @given(text=texts)
 def test_what_is_read_from_a_chat_is_no_longer_than_the_chat(text):
     assert all(isinstance(value, str) for value in envelope(text).values())
-    assert len(spoken(text)) <= len(text)
+    assert len(typed_text(text)) <= len(text)
     assert all(said.text for said in rules.statements(text))
     assert sum(len(turn.text) for turn in read_chat(text, NOW)) <= len(text)
 

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from skill_lib import Memory
-from skill_lib.store import disk, leases, writer
+from skill_lib.store import disk, writer
 from skill_lib.store.errors import Conflict
 from skill_lib.store.places import PACK
 
@@ -108,7 +108,7 @@ def test_a_note_that_another_program_keeps_open_for_writing_is_named_and_left(wo
 
 
 def test_a_file_system_that_refuses_every_lease_can_be_written_to(workspace, write, monkeypatch):
-    monkeypatch.setattr(leases, "is_being_written", lambda descriptor: True)
+    monkeypatch.setattr(disk, "is_being_written", lambda descriptor: True)
     write("note.md", "theirs\n")
     workspace.append("note.md", "ours\n")
     assert workspace.read("note.md") == "theirs\nours\n"

@@ -12,8 +12,9 @@ import pytest
 
 from benchmarks.workspaces import NOT_UTF8, generate
 from skill_lib import Memory
-from skill_lib.capture.turns import Turn, take_turns
+from skill_lib.capture.facts import take_turns
 from skill_lib.cli import cli
+from skill_lib.store.host import Turn
 from skill_lib.store.places import PACK
 from tests.reliability.commands import ADDING, NOT_HERE, READING
 

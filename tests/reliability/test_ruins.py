@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from skill_lib.capture.turns import Turn, take_turns
+from skill_lib.capture.facts import take_turns
+from skill_lib.store.host import Turn
 from tests.reliability.commands import ADDING, READING
 
 RUINS = {

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from skill_lib import Memory
-from skill_lib.notes.markdown import body_lines
+from skill_lib.text.markdown import body_lines
 
 texts = st.sampled_from(["Tea at four", "花生过敏", "[x] done", "Port 8080 is taken", "See **this** 🥜"])
 names = st.sampled_from(["photos", "发票"])

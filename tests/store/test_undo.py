@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skill_lib.store import hunks, limits
+from skill_lib.store import edits, limits
 from skill_lib.store.errors import Conflict, NotFound
 
 LINES = st.lists(st.sampled_from(["\n", "a\n", "b\n", "c\n", "d\n", "e\n"]), max_size=14)
@@ -10,7 +10,7 @@ LINES = st.lists(st.sampled_from(["\n", "a\n", "b\n", "c\n", "d\n", "e\n"]), max
 
 @given(LINES, LINES)
 def test_any_edit_can_be_taken_back(old, new):
-    assert hunks.take_back(new, hunks.between(old, new)) == old
+    assert edits.take_back(new, edits.between(old, new)) == old
 
 
 def test_undo_goes_further_back_each_time(memory, snapshot):

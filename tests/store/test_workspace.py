@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skill_lib import Memory
 from skill_lib.store import limits
+from skill_lib.store.edits import decode, encode_edit
 from skill_lib.store.errors import BadInput, Conflict, OverLimit, Unreadable
 from skill_lib.store.lock import FileLock
-from skill_lib.store.places import find_root
-from skill_lib.store.text import decode, encode_edit, lines_of, text_of
-from skill_lib.store.workspace import Workspace
+from skill_lib.text.markdown import lines_of, text_of
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="POSIX permissions and symlinks")
 
@@ -157,21 +157,21 @@ def test_the_root_is_the_flag_then_the_variable_then_a_set_up_parent_then_the_ho
 ):
     monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path))
     monkeypatch.chdir(tmp_path)
-    assert find_root() == tmp_path / "workspace"
+    assert Memory().workspace.root == tmp_path / "workspace"
     json5 = f"{{ // the owner's\n agents: {{defaults: {{workspace: '{tmp_path.as_posix()}/host',}}}}}}"
     (tmp_path / "openclaw.json").write_text(json5, encoding="utf-8")
-    assert find_root() == tmp_path / "host"
+    assert Memory().workspace.root == tmp_path / "host"
     monkeypatch.chdir(root / "memory")
-    assert find_root() == root
+    assert Memory().workspace.root == root
     monkeypatch.setenv("OPENCLAW_MEM_ROOT", str(tmp_path / "variable"))
-    assert find_root() == tmp_path / "variable"
-    assert find_root(tmp_path / "flag") == tmp_path / "flag"
+    assert Memory().workspace.root == tmp_path / "variable"
+    assert Memory(tmp_path / "flag").workspace.root == tmp_path / "flag"
 
 
 def test_times_are_in_the_hosts_zone_unless_ours_is_set(root, clock, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path))
     (tmp_path / "openclaw.json").write_text('{"agents": {"defaults": {"userTimezone": "America/New_York"}}}')
-    workspace = Workspace(root, clock)
+    workspace = Memory(root, clock=clock).workspace
     assert f"{workspace.now():%d %H:%M}" == "03 20:15"
     workspace.config.set("timezone", "asia/shanghai")
     assert f"{workspace.now():%d %H:%M}" == "04 09:15"

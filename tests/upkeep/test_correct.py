@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from skill_lib.capture.turns import Turn, take_turns
+from skill_lib.capture.facts import take_turns
+from skill_lib.store.host import Turn
 
 OLD, NEW = "The staging database runs on port 5433", "The staging database runs on port 6543"
 

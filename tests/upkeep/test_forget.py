@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from skill_lib.capture.turns import Turn, take_turns
+from skill_lib.capture.facts import take_turns
+from skill_lib.store.host import Turn
 
 MESSAGE = "请记住：我家的地址是梧桐巷十七号"
 SECRET = "梧桐巷"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from skill_lib.host.install import jobs
-from skill_lib.host.install.timetable import JOBS
+from skill_lib.openclaw.schedule import jobs
+from skill_lib.openclaw.schedule.jobs import JOBS
 from skill_lib.store.lock import FileLock
 from tests.gateway.loopback import free_port
 

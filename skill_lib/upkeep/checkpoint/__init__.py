@@ -1,41 +1,47 @@
 """`checkpoint`: the key facts of what is new go into core."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from skill_lib.capture.judge import Judge
-from skill_lib.notes import markdown
 from skill_lib.notes.core import CHECKPOINT
 from skill_lib.notes.entries import parse_entry
-from skill_lib.notes.notebook import Notebook
-from skill_lib.recall.finder import Finder
-from skill_lib.recall.hits import TEXT_ID_LENGTH
-from skill_lib.recall.links.lines import Line, citable, is_bookkeeping, recency
+from skill_lib.notes.kinds import KINDS
+from skill_lib.search import Library
+from skill_lib.search.citations import Citation, citable, is_bookkeeping, recency
+from skill_lib.search.hits import TEXT_ID_LENGTH
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit, Unavailable
 from skill_lib.store.limits import MEMORY_FILE_CHARS
-from skill_lib.store.redaction import redact
-from skill_lib.store.text import lines_of
+from skill_lib.store.state import Fault, State
 from skill_lib.store.workspace import Workspace
+from skill_lib.text.markdown import lines_of
+from skill_lib.text.secrets import redact
 from skill_lib.upkeep.checkpoint import asking, picking
-from skill_lib.upkeep.checkpoint.chat import ChatEndpoint
+from skill_lib.upkeep.checkpoint.asking import ChatEndpoint
 from skill_lib.upkeep.checkpoint.picking import Fact
 from skill_lib.upkeep.copies import copied_from
 from skill_lib.upkeep.slim import slim
 
-STATE = "checkpoint"
 _LOOK_BACK = timedelta(days=7)  # a note written late, for an earlier day, is still new
 _MOST_JUDGED = 1_000  # the newest, after an import or a long pause
 # Every brief has these already, or they are what core has let go.
 _NO_SOURCE = (
-    *(layout.INDEX, layout.CORE, layout.PREFERENCES, layout.ERRORS, layout.FEATURE_REQUESTS),
-    *(layout.WORKING_MEMORY, layout.HANDOFFS, layout.OLDER_HANDOFF, f"{layout.ARCHIVE}/from/"),
+    *(kind.path for kind in KINDS if not kind.feeds_core),
+    *(layout.HANDOFFS, layout.OLDER_HANDOFF, f"{layout.ARCHIVE}/from/"),
 )
 
-AskHost = Callable[[Workspace, str], str]
+
+@dataclass
+class CheckpointState(State):
+    FILE = "checkpoint"
+    at: datetime | None = None
+    seen: list[str] = field(default_factory=list)  # the recent lines, by the text's part of their ids
+    fault: Fault | None = None  # of the model
+    day: str = ""
+    calls: int = 0  # to the model, on that day
 
 
 class Kept(NamedTuple):
@@ -60,24 +66,24 @@ class _Choice(NamedTuple):
     failure: Unavailable | OverLimit | None = None
 
 
-def checkpoint(notebook: Notebook, finder: Finder, ask_host: AskHost) -> Checkpoint:
+def checkpoint(library: Library) -> Checkpoint:
     """With nothing new it writes no fact and calls no model."""
-    workspace = notebook.workspace
-    state, today = workspace.load_state(STATE), workspace.now().date()
-    since = min(markdown.find_date(str(state.get("at"))) or today, today - _LOOK_BACK)
-    recent = _sources(notebook, finder, since, today)
-    seen = set(state.get("seen") or ())
-    new = [line for line in recent if _key(line) not in seen]
-    done, outcome = Checkpoint(0, [], ""), dict[str, Any]()
-    if new:
-        choice = _choose(workspace, _ranked(workspace, finder, new[-_MOST_JUDGED:], recent), ask_host)
-        kept = _keep(notebook, choice.facts)
-        done = Checkpoint(len(new), kept, choice.by, choice.dropped, str(choice.failure or ""))
-        fault = choice.failure if isinstance(choice.failure, Unavailable) else None  # the cap is no fault
-        outcome["fault"] = fault and {"cause": fault.cause, "fix": fault.fix, "of": model_named(workspace)}
-    _update(workspace, at=workspace.now().isoformat(), seen=sorted(set(map(_key, recent))), **outcome)
-    notebook.index_block.refresh()
-    return done._replace(slimmed=_slim(notebook, finder))
+    workspace = library.workspace
+    state, today = CheckpointState.load(workspace), workspace.now().date()
+    recent = _sources(library, min(state.at.date() if state.at else today, today - _LOOK_BACK), today)
+    seen = set(state.seen)
+    done, fault = Checkpoint(0, [], ""), state.fault
+    if new := [line for line in recent if _key(line) not in seen]:
+        judge = Judge(library.finder.embedder, workspace.warn)
+        facts, by, dropped, failure = _choose(library, picking.ranked(new[-_MOST_JUDGED:], recent, judge))
+        done = Checkpoint(len(new), _keep(library, facts), by, dropped, str(failure or ""))
+        fault = None
+        if isinstance(failure, Unavailable):  # the daily cap is no fault
+            fault = Fault(failure.cause, failure.fix, of=model_named(workspace))
+    with CheckpointState.editing(workspace) as state:
+        state.at, state.seen, state.fault = workspace.now(), sorted(set(map(_key, recent))), fault
+    library.index_block.refresh()
+    return done._replace(slimmed=_slim(library))
 
 
 def model_named(workspace: Workspace) -> str:
@@ -85,32 +91,22 @@ def model_named(workspace: Workspace) -> str:
     return " ".join(workspace.config[key] for key in ("llm", "llm.model", "llm.key_env"))
 
 
-def _sources(notebook: Notebook, finder: Finder, since: date, today: date) -> list[Line]:
+def _sources(library: Library, since: date, today: date) -> list[Citation]:
     days = (since.isoformat(), today.isoformat())
-    chunks = (c for c in finder.chunks() if days[0] <= c.date <= days[1] and c.tag != CHECKPOINT)
-    lines = citable(chunks, notebook.corrections.superseded())
+    chunks = (c for c in library.finder.chunks() if days[0] <= c.date <= days[1] and c.tag != CHECKPOINT)
+    lines = citable(chunks, library.corrections.superseded())
     return sorted(
         (line for line in lines if not line.source.startswith(_NO_SOURCE) and not is_bookkeeping(line)),
         key=recency,
     )
 
 
-def _key(line: Line) -> str:
+def _key(line: Citation) -> str:
     return line.id[:TEXT_ID_LENGTH]
 
 
-def _ranked(
-    workspace: Workspace, finder: Finder, new: list[Line], recent: list[Line]
-) -> list[tuple[float, Line]]:
-    try:
-        return picking.ranked(new, recent, Judge(finder.embedder))
-    except Unavailable as error:
-        workspace.warn(f"The checkpoint goes on without the embedding model. {error}")
-        return picking.ranked(new, recent, Judge())
-
-
-def _choose(workspace: Workspace, scored: list[tuple[float, Line]], ask_host: AskHost) -> _Choice:
-    own = _Choice(picking.picked(scored), "picking")
+def _choose(library: Library, scored: list[tuple[float, Citation]]) -> _Choice:
+    workspace, own = library.workspace, _Choice(picking.picked(scored), "picking")
     if not (scored and workspace.config["llm"]):
         return own
     lines = sorted((line for _, line in scored[: asking.MOST_LINES]), key=recency)
@@ -118,7 +114,7 @@ def _choose(workspace: Workspace, scored: list[tuple[float, Line]], ask_host: As
     try:
         _count_call(workspace)
         if workspace.config["llm"] == "host":
-            answer = ask_host(workspace, prompt)
+            answer = library.host.ask_model(workspace, prompt)
         else:
             answer = ChatEndpoint(workspace.config).ask(prompt, asking.SCHEMA)
         facts, dropped = asking.read_answer(answer, lines)
@@ -133,20 +129,19 @@ def _choose(workspace: Workspace, scored: list[tuple[float, Line]], ask_host: As
 def _count_call(workspace: Workspace) -> None:
     """Before the call, since one that fails or is killed may be billed too."""
     today, cap = workspace.now().date().isoformat(), workspace.config["llm.daily_cap"]
-    with workspace.rolling():
-        state = workspace.load_state(STATE)
-        calls = state.get("calls", 0) if state.get("day") == today else 0
+    with CheckpointState.editing(workspace) as state:
+        calls = state.calls if state.day == today else 0
         if calls >= cap:
             raise OverLimit(f"Today's {cap} model calls are used up.", "llm.daily_cap sets their number.")
-        _update(workspace, day=today, calls=calls + 1)
+        state.day, state.calls = today, calls + 1
 
 
-def _keep(notebook: Notebook, facts: Iterable[Fact]) -> list[Kept]:
-    workspace = notebook.workspace
+def _keep(library: Library, facts: Iterable[Fact]) -> list[Kept]:
+    workspace = library.workspace
     with workspace.change("checkpoint"):
-        known = [parse_entry(line).text for line in lines_of(notebook.core.read())]
-        known += [entry.text for entry in notebook.preferences.entries()]
-        known += [lesson.summary for lesson in notebook.learnings.entries("error") if lesson.is_open]
+        known = [parse_entry(line).text for line in lines_of(library.core.read())]
+        known += [entry.text for entry in library.preferences.entries()]
+        known += [lesson.summary for lesson in library.errors.entries() if lesson.is_open]
         chosen: list[tuple[Fact, str]] = []
         for fact in facts:
             if len(chosen) == asking.MOST_FACTS:
@@ -154,37 +149,32 @@ def _keep(notebook: Notebook, facts: Iterable[Fact]) -> list[Kept]:
             if not picking.repeats(fact.text, known) and (mark := _mark(workspace, fact.line)):
                 chosen.append((fact, mark))
                 known.append(fact.text)
-        return [_store(notebook, *each, spared=[fact.text for fact, _ in chosen]) for each in chosen]
+        return [_store(library, *each, spared=[fact.text for fact, _ in chosen]) for each in chosen]
 
 
-def _mark(workspace: Workspace, line: Line) -> str:
+def _mark(workspace: Workspace, line: Citation) -> str:
     """How `correct` and `forget` find the copy. Empty if the line went while the model was thinking."""
     written = lines_of(workspace.read_or_skip(line.source))[line.number - 1 : line.number]
     still_there = written and line.text.split()[0] in redact(written[0])
     return copied_from(written[0]) if still_there else ""
 
 
-def _store(notebook: Notebook, fact: Fact, mark: str, spared: list[str]) -> Kept:
-    when = datetime.combine(fact.line.day or notebook.workspace.now().date(), time())
+def _store(library: Library, fact: Fact, mark: str, spared: list[str]) -> Kept:
+    when = datetime.combine(fact.line.day or library.workspace.now().date(), time())
     try:
-        notebook.core.add(fact.text, CHECKPOINT, when, mark, spared=spared)
+        library.core.add(fact.text, CHECKPOINT, when, mark, spared=spared)
     except OverLimit:
-        notebook.record(fact.text, CHECKPOINT, when, mark)
+        library.record(fact.text, CHECKPOINT, when, mark)
         return Kept(fact.text, fact.line.place, layout.OBSERVATIONS)
     return Kept(fact.text, fact.line.place, layout.CORE)
 
 
-def _slim(notebook: Notebook, finder: Finder) -> int:
-    workspace = notebook.workspace
+def _slim(library: Library) -> int:
+    workspace = library.workspace
     if not workspace.config["slim.auto"] or len(workspace.read(layout.INDEX)) <= MEMORY_FILE_CHARS:
         return 0
     try:
-        return sum(entry.archived for entry in slim(notebook, finder, execute=True).entries)
+        return sum(entry.archived for entry in slim(library, execute=True).entries)
     except OverLimit as error:  # `health` tells the owner
         workspace.warn(str(error))
         return 0
-
-
-def _update(workspace: Workspace, **values: object) -> None:
-    with workspace.rolling():
-        workspace.save_state(STATE, workspace.load_state(STATE) | values)

@@ -1,22 +1,19 @@
 """Which lines are worth a place in core, decided without a language model."""
 
-from __future__ import annotations
-
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from skill_lib.capture import rules
 from skill_lib.capture.judge import Judge
 from skill_lib.notes.entries import gist
-from skill_lib.notes.small_talk import is_small_talk
-from skill_lib.notes.terms import fold, is_cjk, terms
-from skill_lib.recall.hits import Trait
-from skill_lib.recall.links.lines import Line, plain
-from skill_lib.recall.links.names import is_generic, labels
+from skill_lib.search.citations import Citation, plain
+from skill_lib.search.hits import Trait
+from skill_lib.search.names import labels
 from skill_lib.store import layout
-from skill_lib.store.redaction import MASK
+from skill_lib.text import lexicon
+from skill_lib.text.secrets import MASK
+from skill_lib.text.sentences import is_small_talk, sentences
+from skill_lib.text.terms import content_terms, fold, is_cjk, terms
 
 FACT_BYTES = 300  # five of these leave a quarter of core for what the owner put there
 _LEAST_TERMS = 2
@@ -29,19 +26,16 @@ _LEAST_WORTH_IN_CHAT = 0.7  # most of what is typed is a request or chatter
 _SAME_TERMS = 0.8
 
 _LASTING_TAGS = ("decision", "learning", "entity", "architecture", "master", "insight", "mistake")
-_SETTLES = re.compile(
-    r"\b(?:decided?|agreed|confirmed|chose|signed|deadline|due|root cause|because|turns out|must|launch\w*)\b"
-    r"|决定|定了|定在|确认|敲定|签了|截止|到期|原因|因为|结论|必须|上线"
-)
-_TO_DO = re.compile(r"(?i)\[ ?\]|☐|to-?do\b|待办")
+_SETTLES = lexicon.pattern("{settled}")
+_TO_DO = lexicon.pattern(r"(?i)\[ ?\]|☐|{to_do}")
 
 
 class Fact(NamedTuple):
     text: str
-    line: Line  # that bears it out
+    line: Citation  # that bears it out
 
 
-def ranked(lines: list[Line], history: Iterable[Line], judge: Judge) -> list[tuple[float, Line]]:
+def ranked(lines: list[Citation], history: Iterable[Citation], judge: Judge) -> list[tuple[float, Citation]]:
     """Statements among `lines`, best first. `history` shows which of them are written every day."""
     shapes = Counter(line.shape for line in history)
     said = [line for line in lines if _is_statement(line)]
@@ -54,14 +48,14 @@ def ranked(lines: list[Line], history: Iterable[Line], judge: Judge) -> list[tup
             _SETTLED * bool(_SETTLES.search(fold(line.text))),
             _CHANGE * bool(line.traits & Trait.CHANGE),
             _FIGURE * bool(line.traits & (Trait.NUMBER | Trait.TIME)),
-            _SUBSTANCE * min(len(_telling(line.text)) / _FULL_SUBSTANCE, 1),
+            _SUBSTANCE * min(len(content_terms(line.text)) / _FULL_SUBSTANCE, 1),
             _ROUTINE * (shapes[line.shape] > 2),
         )
         scored.append((worth + sum(signs) * (worth >= 0), line))
     return sorted(scored, key=lambda pair: -pair[0])
 
 
-def picked(scored: list[tuple[float, Line]]) -> Iterable[Fact]:
+def picked(scored: list[tuple[float, Citation]]) -> Iterable[Fact]:
     """The good lines in the owner's own words, each with the subject that its heading gave it."""
     for score, line in scored:
         if score >= _LEAST_SCORE and (text := _shortened(line)):
@@ -83,21 +77,17 @@ def repeats(text: str, known: Iterable[str]) -> bool:
     return False
 
 
-def _is_statement(line: Line) -> bool:
+def _is_statement(line: Citation) -> bool:
     if line.traits & (Trait.HEADING | Trait.ASKS) or _TO_DO.match(line.text) or MASK in line.text:
         return False
-    return len(_telling(line.text)) >= _LEAST_TERMS and not is_small_talk(line.text)
+    return len(content_terms(line.text)) >= _LEAST_TERMS and not is_small_talk(line.text)
 
 
-def _telling(text: str) -> set[str]:
-    return {term for term in terms(text) if not is_generic(term)}
-
-
-def _shortened(line: Line) -> str:
+def _shortened(line: Citation) -> str:
     """As many whole sentences as fit; half a sentence could say the opposite."""
     text = ""
-    for sentence in rules.sentences(line.quote if line.is_row else plain(line.text)):
+    for sentence in sentences(line.quote if line.is_row else plain(line.text)):
         if len((text + sentence).strip().encode()) > FACT_BYTES:
             break
-        text += sentence if sentence[-2].isascii() else sentence.strip()
+        text += sentence + " " * sentence[-1].isascii()
     return text.strip()

@@ -1,1 +1,0 @@
-"""Putting memory-system in place, and taking it away: packages, plugin and scheduled jobs."""

@@ -1,0 +1,108 @@
+"""The health checks of what OpenClaw should be running: the jobs and the hooks."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from skill_lib.openclaw import command_line
+from skill_lib.openclaw.config import enabled_channels, host_setting, mapping
+from skill_lib.openclaw.install import plugin
+from skill_lib.openclaw.schedule.jobs import JobState
+from skill_lib.store import layout
+from skill_lib.store.errors import MemorySystemError
+from skill_lib.store.host import Check, Problem
+from skill_lib.store.lock import is_held
+from skill_lib.store.state import HookState
+from skill_lib.store.workspace import Workspace
+from skill_lib.upkeep.health import check_checkpoint, worded
+
+_GRACE = timedelta(days=1)  # a laptop sleeps
+
+
+def host_checks(workspace: Workspace, *, probe: bool) -> dict[str, Callable[[], Check]]:
+    return {
+        "jobs": partial(_check_jobs, workspace),
+        "hooks": partial(_check_hooks, workspace, probe),
+        "checkpoint": partial(_check_checkpoint, workspace),
+    }
+
+
+def _check_jobs(workspace: Workspace) -> Check:
+    state, words = JobState.load(workspace), workspace.words
+    if not state.installed_at:
+        missing = [worded(words, "no_jobs")] if workspace.config["schedule.enabled"] else []
+        return Check(words.say("health.jobs_off"), missing)
+    names = [name for name in state.hours if name != "checkpoint"]
+    return Check(words.say("health.jobs_ok"), _job_faults(workspace, state, names))
+
+
+def _check_hooks(workspace: Workspace, probe: bool) -> Check:
+    state, words = HookState.load(workspace), workspace.words
+    warnings = []
+    # We inject nothing there, but an agent with file or search tools can read the notes for anyone.
+    if channels := [name for name, channel in enabled_channels().items() if _lets_others_in(channel)]:
+        warnings.append(worded(words, "open_chats", channels=", ".join(channels)))
+    if senders := ", ".join(state.skipped_senders[-3:]):
+        warnings.append(worded(words, "skipped", count=state.skipped_direct_turns, senders=senders))
+    is_served = is_held(workspace.path(layout.WORKER_LOCK))
+    if not (workspace.config["plugin.enabled"] or is_served):
+        return Check(words.say("health.hooks_off"), [], tuple(warnings))
+    if not is_served:
+        faults = _why_unserved(workspace, probe)
+    elif fault := state.last_fault:
+        faults = [Problem("hooks", fault.cause, fault.fix)]
+    else:
+        blocked = Problem("hooks", words.say("hooks.blocked_cause"), words.say("hooks.blocked_fix"))
+        faults = [blocked] if _is_blocked() else []
+    last = state.last_turn and f"{workspace.local(state.last_turn):%Y-%m-%d %H:%M}"
+    return Check(
+        words.say("health.hooks_ok" if last else "health.hooks_unused", time=last), faults, tuple(warnings)
+    )
+
+
+def _check_checkpoint(workspace: Workspace) -> Check:
+    summary, faults, _ = check_checkpoint(workspace)
+    if workspace.config["llm"] == "host" and not command_line.is_installed():
+        faults = [worded(workspace.words, "no_host")._replace(key="model")]
+    return Check(summary, _job_faults(workspace, JobState.load(workspace), ["checkpoint"]) + faults)
+
+
+def _why_unserved(workspace: Workspace, probe: bool) -> list[Problem]:
+    """The gateway knows best, and a worker that was only slow to start is up once it has been asked."""
+    if not (probe and command_line.is_installed()):
+        return [worded(workspace.words, "no_worker")._replace(key="hooks")]
+    try:
+        plugin.self_test(workspace)
+    except MemorySystemError as error:
+        return [Problem("hooks", workspace.say("health.hooks_dead", why=error.cause), error.fix)]
+    return []
+
+
+def _job_faults(workspace: Workspace, state: JobState, names: list[str]) -> list[Problem]:
+    faults, late = [], []
+    for name in filter(state.hours.get, names):
+        run = state.runs.get(name)
+        last = run.at if run else state.installed_at
+        if last and workspace.now() - last > timedelta(hours=state.hours[name]) + _GRACE:
+            late.append(name)
+        if run and run.fault:
+            detail = workspace.say("setup.job_failed", job=name, why=run.fault.cause)
+            faults.append(Problem(f"job {name}", detail, run.fault.fix))
+    return faults + ([worded(workspace.words, "late_jobs", jobs=", ".join(late))] if late else [])
+
+
+def _is_blocked() -> bool:
+    """The config may have changed since the plugin was loaded."""
+    hooks = host_setting(f"{plugin.ENTRY}.hooks") or {}
+    return bool(host_setting(plugin.ENTRY)) and (
+        not hooks.get("allowConversationAccess") or hooks.get("allowPromptInjection") is False
+    )
+
+
+def _lets_others_in(account: dict[str, Any]) -> bool:
+    allowed = account.get("allowFrom") or []
+    has_groups = account.get("groupPolicy") == "open" or account.get("groups") or account.get("guilds")
+    in_groups = has_groups and account.get("groupPolicy") != "disabled"
+    is_open = in_groups or account.get("dmPolicy") == "open" or "*" in allowed or len(allowed) > 1
+    return bool(is_open) or any(map(_lets_others_in, map(mapping, mapping(account.get("accounts")).values())))

@@ -1,0 +1,212 @@
+"""The guided first run. Every step can be run again, and none grants or downloads without a yes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from skill_lib.bootstrap.packages import Packages
+from skill_lib.memory import Memory
+from skill_lib.openclaw import command_line, schedule
+from skill_lib.openclaw.audience import allowed_senders, is_owner, owner_ids
+from skill_lib.openclaw.config import host_state
+from skill_lib.openclaw.install import StepResult, Steps, plugin
+from skill_lib.openclaw.install.uninstall import KEPT_SETTINGS, other_users
+from skill_lib.openclaw.schedule import crontab_lines
+from skill_lib.search import semantic
+from skill_lib.store import layout
+from skill_lib.store.settings import SETTINGS
+from skill_lib.store.state import HookState
+from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES, Words
+from skill_lib.store.workspace import Progress
+
+if sys.platform == "win32":
+    import ctypes
+
+# Below this, the model and Chroma would crowd a gateway, which takes over 1 GB itself.
+_SEMANTIC_MEMORY_BYTES = 3 * 10**9
+_SENDERS_ASKED = 10  # a bot that is open to all may have hundreds
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class Dialogue(Protocol):
+    def agrees(self, question: str) -> bool | None:
+        """None when there is no one to ask. `--yes` agrees."""
+
+    def confirms(self, question: str) -> bool | None:
+        """As `agrees`, but for a fact, which `--yes` cannot know."""
+
+    def answer(self, question: str, default: str, choices: tuple[str, ...] = ()) -> str: ...
+
+    def tell(self, outcome: StepResult) -> None: ...
+
+    def busy(self, message: str) -> None: ...
+
+    def progress(self, label: str) -> AbstractContextManager[Progress]: ...
+
+
+class Setup:
+    def __init__(self, memory: Memory, dialogue: Dialogue) -> None:
+        self._memory, self._workspace, self._dialogue = memory, memory.workspace, dialogue
+        self._config = memory.workspace.config
+        self._report = Steps(Words(DEFAULT_LANGUAGE), dialogue.tell)
+        self._is_live = False
+
+    def run(self, settings: dict[str, Any]) -> Steps:
+        """`settings` are those that the command line gave; its `owners` add to the known ones."""
+        self._files(dict(settings))
+        self._log()
+        if command_line.is_installed():
+            self._owners()
+            with self._report.trying("plugin", "plugin_failed"):
+                self._plugin()
+        else:
+            self._report.add("plugin", "skipped", "no_openclaw")
+        with self._report.trying("jobs", "jobs_failed"):
+            self._jobs()
+        with self._report.trying("self-test", "not_live"):
+            self._self_test()
+        self._report.add("brief", "done", "brief", brief=self._memory.wake().strip())
+        with self._report.trying("semantic", "semantic_failed"):
+            self._semantic(declined=settings.get("mode") == "edge")
+        self._report.add("next", "done", "try_it" if self._is_live else "by_hand")
+        return self._report
+
+    def _agrees(self, step: str, **values: object) -> bool:
+        agreed = self._dialogue.agrees(self._report.say(f"ask_{step}", **values))
+        if not agreed:
+            self._report.add(step, "skipped", f"{step}_{'unasked' if agreed is None else 'declined'}")
+        return bool(agreed)
+
+    @cached_property
+    def _agents(self) -> dict[str, Path]:
+        return command_line.agents()
+
+    def _files(self, settings: dict[str, Any]) -> None:
+        workspace = self._workspace
+        if not workspace.is_set_up and workspace.path(KEPT_SETTINGS).is_file():
+            with workspace.change("setup"):
+                workspace.move(KEPT_SETTINGS, layout.CONFIG)
+        known = self._config.chosen() | settings
+        lang = known.get("lang") or self._dialogue.answer(
+            self._report.say("ask_lang"), self._memory.likely_language(known.get("name", "")), LANGUAGES
+        )
+        self._report.words = Words(lang)
+        name = known.get("name") or self._dialogue.answer(self._report.say("ask_name"), "")
+        named = SETTINGS["owners"].parse(",".join(settings.pop("owners")))
+        owners = list(dict.fromkeys([*self._config["owners"], *named]))
+        with workspace.change("setup"):
+            self._config.update(settings | ({"owners": owners} if owners else {}))
+            made = self._memory.init(name, lang)
+        self._report.add("files", "done", "files", root=workspace.root)
+        if layout.INDEX in made and self._dialogue.agrees(self._report.say("ask_slim")):
+            self._config.set("slim.auto", True)
+        if has_git_remote(workspace.root):
+            self._report.add("git", "warning", "git_remote")
+
+    def _log(self) -> None:
+        """An earlier answer stands, whatever `--yes` says."""
+        if "log.enabled" not in self._config.chosen():
+            agreed = self._dialogue.agrees(self._report.say("ask_log"))
+            if agreed is not None:
+                self._config.set("log.enabled", agreed)
+        self._report.add("log", "done", "log_on" if self._config["log.enabled"] else "log_off")
+
+    def _owners(self) -> None:
+        seen = [*allowed_senders(), *HookState.load(self._workspace).skipped_senders]
+        unanswered = []
+        for sender in list(dict.fromkeys(seen))[:_SENDERS_ASKED]:
+            channel, _, person = sender.partition(":")
+            if is_owner(channel, person, owner_ids(self._workspace)):
+                continue
+            is_them = self._dialogue.confirms(self._report.say("ask_sender", sender=sender))
+            if is_them:
+                self._config.set("owners", [*self._config["owners"], sender])
+            elif is_them is None:
+                unanswered.append(sender)
+        if owners := owner_ids(self._workspace):
+            self._report.add("owners", "done", "owners", owners=", ".join(owners))
+        else:
+            self._report.add("owners", "warning", "no_owners")
+        if unanswered:
+            self._report.add("senders", "warning", "senders", senders=", ".join(unanswered))
+
+    def _plugin(self) -> None:
+        if self._config["plugin.enabled"] or self._agrees("plugin"):
+            self._config.set("plugin.enabled", True)
+            self._dialogue.busy(self._report.say("installing_plugin"))
+            plugin.install(self._workspace, shared=bool(other_users(self._workspace, self._agents)))
+            self._report.add("plugin", "done", "plugin")
+
+    def _jobs(self) -> None:
+        if command_line.is_installed():
+            if not (self._config["schedule.enabled"] or self._agrees("jobs")):
+                return
+            self._config.set("schedule.enabled", True)
+        try:
+            schedule.install(self._workspace, self._agents)
+            to = schedule.recipient(self._workspace)
+            self._report.add("jobs", "done", "jobs" if to else "jobs_unheard", to=to)
+        except command_line.NoGateway:
+            lines = crontab_lines(self._workspace.root, self._workspace.now())
+            self._report.add("jobs", "warning", "crontab", lines="\n".join(lines))
+
+    def _self_test(self) -> None:
+        if not (self._config["plugin.enabled"] and command_line.is_installed()):
+            return self._report.add("self-test", "skipped", "hooks_off")
+        if self._workspace.root not in self._agents.values():
+            folders = ", ".join(map(str, self._agents.values()))
+            return self._report.add("self-test", "warning", "no_agent", folders=folders)
+        try:
+            plugin.self_test(self._workspace)
+        except command_line.NoGateway:
+            return self._report.add("self-test", "warning", "gateway_down")
+        self._is_live = True
+        return self._report.add("self-test", "done", "live")
+
+    def _semantic(self, *, declined: bool) -> None:
+        workspace, report = self._workspace, self._report
+        if declined:
+            return report.add("semantic", "skipped", "semantic_declined")
+        is_there = semantic.is_installed(workspace)
+        if not is_there and memory_bytes() < _SEMANTIC_MEMORY_BYTES:
+            return report.add("semantic", "skipped", "small_machine")
+        if (not is_there or self._config["mode"] == "edge") and not self._agrees("semantic"):
+            return None
+        self._dialogue.busy(report.say("installing_semantic"))
+        Packages(host_state()).install_semantic(self._config["mirror"])
+        with self._dialogue.progress(report.say("model")) as progress:
+            semantic.fetch_model(workspace, progress)
+        semantic.open_embedder(workspace).embed(["memory"])  # so that "ready" is something we saw
+        if self._config["mode"] == "edge":
+            self._config.set("mode", "auto")
+        if not self._is_live:  # else the worker does it, in the background
+            with self._dialogue.progress(report.say("indexing")) as progress:
+                self._memory.close()
+                self._memory.finder.index(embedding_progress=progress)
+        return report.add("semantic", "done", "semantic")
+
+
+def memory_bytes() -> int:
+    """The machine's memory, or its container's if that is less."""
+    if sys.platform == "win32":
+        kilobytes = ctypes.c_ulonglong()
+        known = ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes))
+        return kilobytes.value * 1024 if known else sys.maxsize  # some virtual machines don't say
+    sizes = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for limit in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path(limit).read_bytes()))
+    return min(sizes)
+
+
+def has_git_remote(folder: Path) -> bool:
+    git = shutil.which("git")
+    if not git:
+        return False
+    listed = subprocess.run([git, "-C", str(folder), "remote"], stdin=subprocess.DEVNULL, capture_output=True)
+    return bool(listed.stdout.strip())

@@ -1,0 +1,164 @@
+"""The plugin's hooks: each is parsed once, checked for who is speaking, and passed to `Memory`."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from datetime import datetime, timezone
+from typing import Any, NamedTuple
+
+from skill_lib.openclaw.audience import Audience, Origin, is_owner, sender_id
+from skill_lib.openclaw.worker.agent import Agent
+from skill_lib.store.host import SILENT_REPLIES, Turn
+from skill_lib.store.state import FaultKind
+from skill_lib.text.dates import parse_time
+
+Message = dict[str, Any]
+Answer = Message | Future[None]  # a future is answered once its work is stored
+
+_TASK_MARK = "[Subagent Task]"
+
+
+class Said(NamedTuple):
+    role: str
+    text: str
+    when: datetime
+    sender: str  # only for a message that joined the turn while it ran
+    channel: str
+
+
+class Event(NamedTuple):
+    origin: Origin
+    spawner: Origin | None  # for a sub-agent: the turn that set it going
+    label: str
+    started: int  # when its session began; `/new` changes this, and not the session's id
+    compactions: int
+    prompt: str
+    sent: datetime
+    context: str  # the conversation as the model has it
+    said: list[Said]  # in this turn, once it is over
+    served: bool  # whether the model got what we gave for it
+
+
+def parse_event(message: Message) -> Event:
+    spawner = message.get("spawner")
+    return Event(
+        origin=Origin(**message.get("origin") or {"session_key": message.get("session_key", "")}),
+        spawner=Origin(**spawner) if spawner else None,
+        label=message.get("label", ""),
+        started=message.get("started", 0),
+        compactions=message.get("compactions", 0),
+        prompt=message.get("prompt", ""),
+        sent=_moment(message.get("sent")),
+        context=message.get("context", ""),
+        said=[
+            Said(one["role"], one["text"], _moment(one.get("time")), one["sender"], one["channel"])
+            for one in message.get("said", ())
+        ],
+        served=bool(message.get("served")),
+    )
+
+
+def _moment(milliseconds: float | None) -> datetime:
+    return parse_time(milliseconds) or datetime.now(timezone.utc)
+
+
+def prepare(agent: Agent, event: Event) -> Answer:
+    """The host is about to read MEMORY.md."""
+    if agent.audience(event.origin) is Audience.OWNER:
+        agent.memory.turns.prepare(_session(agent, event))
+    return {}
+
+
+def prompt(agent: Agent, event: Event) -> Answer:
+    audience = agent.audience(event.origin)
+    if audience is Audience.OWNER:
+        agent.faults_at_prompt = agent.stats.faults
+        given = agent.memory.before_turn(
+            event.prompt,
+            _session(agent, event),
+            context=event.context,
+            when=event.sent,
+            source=_source(event),
+        )
+        if agent.stats.faults != agent.faults_at_prompt:
+            agent.later()
+        return {"system": given.system, "beside": given.beside}
+    if audience is Audience.SUBAGENT and event.spawner and agent.audience(event.spawner) is Audience.OWNER:
+        return _for_subagent(agent, event)
+    if audience is Audience.STRANGER:
+        agent.stats.turn_skipped(sender_id(event.origin))
+        agent.later()
+    return {}
+
+
+def blocked(agent: Agent, event: Event) -> Answer:
+    """The host drops our prompt hook, so the plugin queues the warnings for the turn in another way."""
+    if agent.audience(event.origin) is not Audience.OWNER:
+        return {}
+    agent.stats.fail(FaultKind.BLOCKED)
+    notice = agent.memory.turns.take_warnings()
+    agent.later()
+    return {"beside": notice}
+
+
+def finish(agent: Agent, event: Event) -> Answer:
+    if agent.audience(event.origin) is not Audience.OWNER:
+        return {}
+    # A new worker is handed the turns that the last one did not store; their sessions may be over.
+    session = agent.memory.turns.sessions.get(event.origin.session_key)
+    name = event.origin.session_key if session and session.started == event.started else None
+    for text, when, _, reply, source, _ in _exchanges(event, agent.owners()):
+        agent.memory.after_turn(text, reply, name, when=when, source=source, served=event.served)
+    faults = agent.faults_at_prompt
+    return agent.later(
+        lambda: agent.stats.turn_served(well=event.served and agent.stats.faults == faults),
+        agent.notes_changed.set,
+    )
+
+
+def compaction(agent: Agent, event: Event) -> Answer:
+    agent.memory.turns.before_compaction(event.origin.session_key)
+    return agent.later()
+
+
+def end(agent: Agent, event: Event) -> Answer:
+    if agent.memory.turns.sessions.get(event.origin.session_key):
+        agent.memory.end_session(event.origin.session_key)
+    return agent.later(agent.notes_changed.set)
+
+
+def _session(agent: Agent, event: Event) -> str:
+    """`/new` keeps a session's key, and changes only when it started."""
+    agent.memory.turns.sessions.follow(event.origin.session_key, event.started, event.compactions)
+    return event.origin.session_key
+
+
+def _source(event: Event) -> str:
+    return event.origin.channel or "terminal"
+
+
+def _for_subagent(agent: Agent, event: Event) -> Message:
+    brains = agent.memory.brains
+    # The host's preamble is no part of the task; a later message to the sub-agent has it in its context.
+    tasks = [text.rpartition(_TASK_MARK)[2] for text in (event.prompt, event.context) if _TASK_MARK in text]
+    task = tasks[0].partition("\n\nBegin. Execute")[0] if tasks else event.prompt
+    brain = brains.named_in(event.label, task)
+    return {"system": brains.context(brain)} if brain else {}
+
+
+def _exchanges(event: Event, owners: list[str]) -> list[Turn]:
+    """The turn, and the owner's messages that joined it. Anyone else's, and the answer to it, are dropped."""
+    text, said = event.prompt, event.said
+    if said and said[0].role == "user" and not said[0].sender:
+        # The host's record of the message is free of what it adds for the model.
+        text, said = said[0].text, said[1:]
+    turns, is_owners = [Turn(text, event.sent, source=_source(event))], True
+    for message in said:
+        if message.role == "assistant":
+            if is_owners and message.text.strip() not in ("", *SILENT_REPLIES):
+                turns[-1] = turns[-1]._replace(reply=message.text)
+        elif message.sender:
+            is_owners = message.channel == "webchat" or is_owner(message.channel, message.sender, owners)
+            if is_owners:
+                turns.append(Turn(message.text, message.when, source=message.channel))
+    return turns

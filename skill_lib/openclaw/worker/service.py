@@ -1,0 +1,109 @@
+"""Hands each of the plugin's messages to the right agent and handler."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from skill_lib.openclaw.worker import hooks, status
+from skill_lib.openclaw.worker.agent import Agent
+from skill_lib.openclaw.worker.hooks import Answer, Event, Message, parse_event
+from skill_lib.store import layout
+from skill_lib.store.state import FaultKind
+from skill_lib.store.workspace import Clock
+
+_HANDLERS: dict[str, Callable[[Agent, Event], Answer]] = {
+    "prepare": hooks.prepare,
+    "prompt": hooks.prompt,
+    "blocked": hooks.blocked,
+    "turn": hooks.finish,
+    "compaction": hooks.compaction,
+    "end": hooks.end,
+    "command": status.command,
+    "check": status.check,
+}
+# Someone sent these, so they say nothing against native code, unless they keep coming.
+_SENT_SIGNALS, _CRASH_LOOP = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"), 4
+_LONGEST_TURN = timedelta(hours=1)
+
+
+class Service:
+    """One thread calls all of this."""
+
+    def __init__(self, clock: Clock = lambda: datetime.now(timezone.utc)) -> None:
+        self._clock = clock
+        self._agents: dict[Path, Agent] = {}
+        self._workspaces: list[str] = []
+        self._is_allowed = True
+
+    @property
+    def agents(self) -> list[Agent]:
+        return list(self._agents.values())
+
+    def handle(self, message: Message) -> Answer:
+        op = message["op"]
+        if op == "hello":
+            return self._hello(message)
+        if op == "fault":
+            for known in self.agents:
+                known.stats.fail(FaultKind(message["kind"]), message["detail"], is_news=True)
+                known.later()
+            return {}
+        event = parse_event(message)
+        if agent := self._agent(message["workspace"]):
+            agent.deadline = time.monotonic() + message.get("within", 0)
+            with agent.guarded():
+                return _HANDLERS[op](agent, event)
+        elif op == "command":
+            return status.command_before_setup(event)
+        elif op == "check":
+            fault = {"cause": f"Memory is not set up in {message['workspace']}.", "fix": "Run `setup` there."}
+            return {"ok": False, "fault": fault}
+        return {}
+
+    def tick(self) -> None:
+        for workspace in {*self._workspaces, *map(str, self._agents)}:
+            if agent := self._agent(workspace):
+                with agent.guarded():
+                    agent.memory.turns.look_after(agent.stats.state.last_turn)
+                agent.later()
+
+    @property
+    def is_in_a_turn(self) -> bool:
+        running = [s.running for agent in self.agents for s in agent.memory.turns.sessions.all() if s.running]
+        return any(self._clock() - turn.when < _LONGEST_TURN for turn in running)
+
+    @property
+    def is_rested(self) -> bool:
+        """Standard mode may be tried again, which a new worker does."""
+        return any(agent.is_resting and not agent.stats.vectors_are_resting for agent in self.agents)
+
+    def close(self, seconds: float) -> None:
+        for agent in self.agents:
+            agent.stop()
+            agent.memory.turns.keep_unfinished()
+        wait([agent.later() for agent in self.agents], seconds)
+
+    def _hello(self, message: Message) -> Message:
+        self._workspaces, self._is_allowed = message["workspaces"], message["allowed"]
+        fault = message.get("fault") or {}
+        native = fault.get("kind") == "died" and fault["detail"] not in _SENT_SIGNALS
+        looping = fault.get("kind") in ("died", "hung") and message["crashes"] >= _CRASH_LOOP
+        for workspace in self._workspaces:
+            self._agent(workspace, after_crash=native or looping)
+        return {}
+
+    def _agent(self, workspace: str, *, after_crash: bool = False) -> Agent | None:
+        """None where memory is not set up: nothing is read or written there."""
+        root = Path(workspace).expanduser().resolve()
+        if not (root / layout.CONFIG).is_file():
+            with suppress(KeyError):
+                self._agents.pop(root).stop()
+            return None
+        if root not in self._agents:
+            self._agents[root] = Agent(
+                root, self._clock, is_allowed=self._is_allowed, after_crash=after_crash
+            )
+        return self._agents[root]

@@ -1,1 +1,0 @@
-"""Finding old notes: chunks, the keyword index, vectors, ranking and links."""

@@ -1,0 +1,131 @@
+"""The short list that is worth ranking: good keyword matches, near vectors, and the lines around them."""
+
+from collections.abc import Collection, Container
+from datetime import date
+
+from skill_lib.notes.kinds import HOME_TAGS
+from skill_lib.search.hits import Chunk, Trait
+from skill_lib.search.index import ANYWHERE, Reader, Where, among
+from skill_lib.search.matching import Candidates, Matches
+from skill_lib.search.query import Query
+from skill_lib.search.ranking import Closeness, rank
+from skill_lib.store.errors import BadInput
+from skill_lib.text.dates import find_date
+from skill_lib.text.periods import Period
+from skill_lib.text.terms import terms
+
+SHORT_LIST = 100  # longer finds a little more and costs time in proportion
+_PAGES = 8  # read on while repeats and corrected facts crowd the list
+_ROUGH_HEADING_SHARE = 0.7
+_MOST_DATED = 2000
+_LEADERS = 20  # whose neighbours join the list
+# The second hop.
+_HOP_LEADERS = 10  # whose surroundings join the list
+_LINES_AROUND = 4
+_SOURCES = 3  # whose words are followed
+_WORDS_OF_A_SOURCE = 30  # each costs a look-up
+_RARE = 12  # a word in more chunks than this links nothing in particular
+_MOST_LINKED = 30
+_STRONGEST_LINK = 1.5  # so that a near copy of the best chunk does not pass it
+
+
+def gather(
+    reader: Reader, query: Query, where: Where, count: int, hidden: Container[str], near: Collection[str] = ()
+) -> Candidates:
+    """`hidden` holds fingerprints to leave out; `near` the vector keys nearest to the query."""
+    matches = Matches(reader, query, where)
+    rough = _rough_scores(matches)
+    bonus = max(rough.values(), default=1.0) / 2
+    for period in query.periods:
+        for key in reader.keys(_within(period, where), _MOST_DATED):
+            rough[key] = rough.get(key, 0.0) + bonus
+    order = sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
+    size = max(count, SHORT_LIST)
+    chunks: dict[int, Chunk] = {}
+    for start in range(0, min(len(order), _PAGES * size), size):
+        chunks |= reader.chunks(among(order[start : start + size]))
+        distinct = {chunk.fingerprint for chunk in chunks.values() if chunk.fingerprint not in hidden}
+        if len(distinct) >= max(count, SHORT_LIST // 2):
+            break
+    if near:
+        # One row for each vector: a line that is repeated a thousand times is still one hit.
+        places = ", ".join("?" * len(near))
+        alike = where.also(f"vector IN ({places})", *near)
+        rows = reader.select("max(key)", f"WHERE {alike.sql} GROUP BY vector", *alike.values)
+        chunks |= reader.chunks(among(row[0] for row in rows))
+    around = {key + step for key in order[:_LEADERS] for step in (-2, -1, 1, 2)}
+    chunks |= reader.chunks(among(around - chunks.keys(), where))
+    shown = {key: chunk for key, chunk in chunks.items() if chunk.fingerprint not in hidden}
+    return Candidates(query, matches, shown, {})
+
+
+def _rough_scores(matches: Matches) -> dict[int, float]:
+    worth, in_body = matches.worth, matches.in_body
+    worths = {bits: worth(bits) for bits in set(in_body.values())}
+    rough = {key: worths[bits] for key, bits in in_body.items()}
+    for key, bits in matches.in_heading.items():
+        own = rough.get(key, 0.0)
+        rough[key] = own + _ROUGH_HEADING_SHARE * (worth(bits | in_body.get(key, 0)) - own)
+    return rough
+
+
+def _within(period: Period, where: Where = ANYWHERE) -> Where:
+    first, last = period.first.isoformat(), period.last.isoformat()
+    if period.any_year:
+        return where.also("substr(date, 6) BETWEEN ? AND ?", first[5:], last[5:])
+    return where.also("date BETWEEN ? AND ?", first, last)
+
+
+def widen(
+    reader: Reader, found: Candidates, near: Closeness, where: Where, hidden: Container[str]
+) -> Candidates:
+    """A second hop from the best chunks: the lines around them, and those that share their rare words.
+
+    "INV-0146 is overdue" leads to "INV-0146 was paid", though the query says neither.
+    """
+    # A line that is only a match's neighbour would lead away from the subject.
+    best = [
+        key for key, _ in rank(found, near) if found.matches.held(key) or found.chunks[key].vector in near
+    ]
+    links: dict[int, float] = {}
+    for place, source in enumerate(best[:_SOURCES], 1):
+        words = [w for w in dict.fromkeys(terms(found.chunks[source].text)) if w not in found.matches.counts]
+        for word in words[:_WORDS_OF_A_SOURCE]:
+            keys = reader.matching(f'"{word}"', _RARE + 1)
+            others = [key for key in keys if key != source] if len(keys) <= _RARE else []
+            for key in others:
+                links[key] = links.get(key, 0.0) + 1 / len(others) ** 0.5 / place
+    wanted = set(sorted(links, key=links.__getitem__, reverse=True)[:_MOST_LINKED])
+    wanted |= {key + step for key in best[:_HOP_LEADERS] for step in range(-_LINES_AROUND, _LINES_AROUND + 1)}
+    more = reader.chunks(among(wanted - found.chunks.keys(), where))
+    return found._replace(
+        chunks=found.chunks | {key: chunk for key, chunk in more.items() if chunk.fingerprint not in hidden},
+        links={key: min(strength, _STRONGEST_LINK) for key, strength in links.items()},
+    )
+
+
+def as_day(as_of: date | str | None) -> date | None:
+    day = None if as_of is None else find_date(str(as_of).replace("T", " "))
+    if as_of is not None and day is None:
+        raise BadInput(f"{as_of!r} is not a date.", "Write it as 2026-03-04.")
+    return day
+
+
+def asked_for(tag: str | None, source: str | None, kind: str | None, as_of: date | None) -> Where:
+    where = ANYWHERE
+    if tag:
+        # An entry of decisions.md is a decision, though its own tag says who made it.
+        home = next((path for path, home_tag in HOME_TAGS.items() if home_tag == tag.lower()), "")
+        where = where.also("tag = ? OR path = ?", tag.lower(), home)
+    if source:
+        where = where.also("instr(lower(path), lower(?))", source.replace("\\", "/"))
+    if kind:
+        where = where.also("type = ?", kind.lower())
+    if as_of:
+        where = where.also("date <= ?", as_of.isoformat())
+    return where
+
+
+def recallable(*, with_saved_chats: bool) -> Where:
+    bits = Trait.RECALLABLE if with_saved_chats else Trait.RECALLABLE | Trait.SAVED_CHAT
+    return ANYWHERE.also(f"traits & {bits} = {Trait.RECALLABLE}")

@@ -1,0 +1,138 @@
+"""A note as chunks: one for each bullet, table row or line, with its date, tag, type and id."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+
+from skill_lib.notes.entries import digest, fingerprint, parse_entry
+from skill_lib.notes.kinds import HOME_TAGS, KINDS
+from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
+from skill_lib.search.outline import outline
+from skill_lib.store import layout
+from skill_lib.text import lexicon, markdown
+from skill_lib.text.dates import DATE, find_date_in_title
+from skill_lib.text.markdown import lines_of
+from skill_lib.text.sentences import QUESTION_MARKS, is_bare_question
+from skill_lib.text.terms import STOP_WORDS, is_cjk
+
+CHUNK_CHARACTERS = 600  # longer keeps more facts whole; shorter fits more hits into one recall
+_BREAKS = (re.compile(r".*(?:[.!?;] |[。！？；])"), re.compile(r".*[ ，、]"))
+
+_RECALLED_FROM = tuple(
+    f"{folder}/" for folder in (layout.NOTES, layout.LESSONS, layout.PARA, layout.CONVERSATIONS)
+)
+_HOME_TYPES = {kind.path: kind.type for kind in KINDS if kind.type}
+_HOME_TYPES |= dict.fromkeys(("TOOLS.md", "CAPABILITIES.md"), "capability")
+_DATE_IN_TITLE = re.compile(rf"[\[(（]?{DATE}(?:[ T]\d\d?:\d\d(?::\d\d)?)?[\])）]?")
+_DATE_FIELD = re.compile(r"(?i)(?:date|created)\w*:")
+SESSION_KEY = re.compile(r"(?im)^\W{0,8}session key\W{1,8}(\S+)")
+_SHARED_KEY = re.compile(r":(?:group|channel|room|topic):")
+_GROUP_ENVELOPE = re.compile(r'"(?:is_group_chat": ?true|group_subject"|chat_type": ?"(?:group|channel))')
+_WORD = re.compile("[a-z]+")
+_TIME_WORDS = (
+    lexicon.words("time_words").union(lexicon.table("months"), lexicon.table("weekdays")) - STOP_WORDS
+)
+_TIME = lexicon.pattern(r"\d:\d\d|20\d\d|{time_phrase}")
+_CHANGE_WORDS, _CHANGE = lexicon.words("change_words"), lexicon.pattern("{change_phrase}")
+_DIGIT = re.compile(r"\d")
+
+
+def place_id(path: str, occurrence: int) -> str:
+    return digest(f"{path}\n{occurrence}")[:6]
+
+
+def chunks_of(path: str, text: str) -> list[Chunk]:
+    lines = lines_of(text)
+    file_date = _date_of_file(path, lines)
+    is_log = path.startswith(layout.CONVERSATIONS)
+    file_traits = _traits_of_file(path, text)
+    file_type = _HOME_TYPES.get(path, "daily_log" if file_date else "general")
+    seen: Counter[str] = Counter()
+    chunks: list[Chunk] = []
+    for line in outline(lines):
+        heading, heading_date = _without_dates(line.above)
+        date, time, tag, start = file_date or heading_date, "", HOME_TAGS.get(path, ""), 0
+        entry = parse_entry(line.text)
+        # In a daily note, a line that opens with a later date is a plan and not a record.
+        if entry.when and entry.text and (not file_date or f"{entry.when:%Y-%m-%d}" <= file_date):
+            date, time = entry.when.isoformat(timespec="minutes").split("T")
+            tag, start = entry.tag or tag, max(line.text.rfind(entry.text), 0)
+        elif line.is_heading and not file_date:
+            date = _find_date(line.text) or date
+        traits = file_traits | Trait.HEADING * line.is_heading
+        # An old question matches its repeat better than the answer does, and tells nothing.
+        if is_log and (tag != "owner" or is_bare_question(line.text[start:])):
+            traits &= ~Trait.RECALLABLE
+        if "/handoffs/" in path and _is_question_on_a_card(line.text[start:], line.above):
+            traits &= ~Trait.RECALLABLE
+        kind = tag if tag in MEMORY_TYPES else file_type
+        whole = fingerprint(line.text)
+        for piece in _pieces(line.text):
+            # The text part of an id survives a move to the archive; the place part tells repeats apart.
+            text_id = (whole if piece == line.text else fingerprint(piece))[:TEXT_ID_LENGTH]
+            seen[text_id] += 1
+            chunk_id = text_id + place_id(path, seen[text_id])
+            about = (date, time, tag, kind, whole, "", traits | _traits_of(piece[start:]))
+            chunk = Chunk(path, chunk_id, piece, start, heading, line.number, len(chunks), *about)
+            chunks.append(chunk._replace(vector=digest(chunk.passage)))
+            start = 0
+    return chunks
+
+
+def _is_question_on_a_card(text: str, above: tuple[str, ...]) -> bool:
+    """The title or a turn of a task that was only a question. Its answer may echo what we recalled."""
+    asked, arrow, _ = text.partition(" → ")
+    return is_bare_question(asked) or bool(arrow and above and is_bare_question(above[-1]))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """A long line, cut at the ends of sentences where it has any."""
+    start = 0
+    while len(text) - start > CHUNK_CHARACTERS:
+        window = (start + CHUNK_CHARACTERS // 3, start + CHUNK_CHARACTERS)
+        cut = next((found.end() for pattern in _BREAKS if (found := pattern.match(text, *window))), window[1])
+        if piece := text[start:cut].strip():
+            yield piece
+        start = cut
+    yield text[start:].strip()
+
+
+@lru_cache(maxsize=8)
+def _without_dates(titles: tuple[str, ...]) -> tuple[str, str]:
+    """The heading path, and the date of the nearest heading that has one."""
+    names = (_DATE_IN_TITLE.sub("", title).strip(" -–—:：·|") for title in titles)
+    return " > ".join(filter(None, names)), next(filter(None, map(_find_date, reversed(titles))), "")
+
+
+def _date_of_file(path: str, lines: list[str]) -> str:
+    fields = [line for line in lines[: markdown.frontmatter_end(lines)] if _DATE_FIELD.match(line)]
+    places = [path.rpartition("/")[2], *fields, "" if path.startswith(layout.ARCHIVE) else path]
+    return next(filter(None, map(_find_date, places)), "")
+
+
+def _find_date(title: str) -> str:
+    return str(find_date_in_title(title) or "")
+
+
+def _traits_of_file(path: str, text: str) -> int:
+    """The host saves the ends of chats into memory/, those of groups too."""
+    if not path.startswith(_RECALLED_FROM):
+        return 0
+    if not (key := SESSION_KEY.search(text, 0, 1000)):
+        return Trait.RECALLABLE
+    is_shared = _SHARED_KEY.search(key[1]) or _GROUP_ENVELOPE.search(text)
+    return 0 if is_shared else Trait.RECALLABLE | Trait.SAVED_CHAT
+
+
+def _traits_of(text: str) -> int:
+    words = set(_WORD.findall(text.lower()))
+    asks = "?" in text or "？" in text
+    return (
+        Trait.ASKS * asks
+        | Trait.ONLY_ASKS * (asks and text.endswith(QUESTION_MARKS))
+        | Trait.NUMBER * bool(_DIGIT.search(text))
+        | Trait.TIME * bool(words & _TIME_WORDS or _TIME.search(text))
+        | Trait.CJK * is_cjk(text)
+        | Trait.CHANGE * bool(words & _CHANGE_WORDS or _CHANGE.search(text))
+    )

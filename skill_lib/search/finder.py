@@ -1,0 +1,258 @@
+"""`Finder`: search, recall and indexing for one workspace. Safe to share between threads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import cached_property, lru_cache
+from operator import mul
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from skill_lib.notes.entries import fingerprint, gist
+from skill_lib.notes.notebook import Notebook
+from skill_lib.search import quoting, semantic
+from skill_lib.search.candidates import SHORT_LIST, as_day, asked_for, gather, recallable, widen
+from skill_lib.search.hits import MOST_HITS, Chunk, Detail, Hit
+from skill_lib.search.index import KeywordIndex, Reader, Where
+from skill_lib.search.indexing import Indexed, LastRun, index_figures, notes_at
+from skill_lib.search.matching import Candidates
+from skill_lib.search.query import parse_query, point_of
+from skill_lib.search.ranking import Ranked, newer_first, rank, signs, weights_for, without_repeats
+from skill_lib.search.silence import as_scores, worth_saying
+from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit
+from skill_lib.store.limits import QUERY_CHARS
+from skill_lib.store.workspace import Progress
+from skill_lib.text.secrets import redact
+from skill_lib.text.sentences import is_small_talk
+from skill_lib.text.terms import squash
+
+if TYPE_CHECKING:
+    from skill_lib.search.vectors import Vectors
+    from skill_lib.store.host import Host
+
+_SIGNS_NAMED = 2
+_CATCH_UP_SECONDS = 3.0  # what one search may spend on lines that are not embedded yet
+
+
+class Found(NamedTuple):
+    candidates: Candidates
+    closeness: dict[str, float]  # empty when keywords alone answered
+    ranked: Ranked
+
+    def hits(self, ranked: Ranked) -> list[Hit]:
+        return [self.candidates.chunks[key].as_hit(score) for key, score in ranked]
+
+    def strongest_signs(self, hit: Hit) -> list[str]:
+        """The names of the signs that did most for a hit's place."""
+        rows = signs(self.candidates, self.closeness)
+        row = next(row for key, row in rows if self.candidates.chunks[key].id == hit.id)
+        merits = zip(map(mul, weights_for(self.closeness), row), row._fields, strict=True)
+        return [name for merit, name in sorted(merits, reverse=True)[:_SIGNS_NAMED] if merit > 0]
+
+
+class Finder:
+    def __init__(self, notebook: Notebook, host: Host, mode: str | None = None) -> None:
+        self._notebook, self._host = notebook, host
+        self._workspace = notebook.workspace
+        self._index = KeywordIndex(self._workspace)
+        self._forced = mode
+        self.background = False  # set by the worker: only `index` loads the model or embeds
+        if mode == "standard":
+            semantic.fetch_model(self._workspace)
+
+    @property
+    def mode(self) -> str:
+        if (chosen := self._forced or self._workspace.config["mode"]) != "auto":
+            return str(chosen)
+        return "standard" if semantic.is_installed(self._workspace) else "edge"
+
+    @property
+    def embedder(self) -> semantic.Embedder | None:
+        if self.mode == "standard":
+            with self._vectors.or_keywords():
+                return self._vectors.embedder
+        return None
+
+    @property
+    def fault(self) -> MemorySystemError | None:
+        """Why standard mode last fell back to keywords, until it works again."""
+        return self._vectors.fault if self.mode == "standard" else None
+
+    def search(
+        self,
+        query: str,
+        top_k: int = 5,
+        *,
+        tag: str | None = None,
+        source: str | None = None,
+        type: str | None = None,
+        min_score: float | None = None,
+        as_of: date | str | None = None,
+    ) -> list[Hit]:
+        if not query.strip():
+            raise BadInput("The query is empty.", "Give some words to search for.")
+        if len(query) > QUERY_CHARS:
+            raise OverLimit(f"A query may have {QUERY_CHARS:,} characters.", "Search for its key words.")
+        if not 0 < top_k <= MOST_HITS:
+            raise BadInput(f"top_k is {top_k}.", f"Ask for 1 to {MOST_HITS} hits; `export` gives everything.")
+        day = as_day(as_of)
+        found = self.find(query, top_k, asked_for(tag, source, type, day), day)
+        return [hit for hit in found.hits(found.ranked[:top_k]) if hit.score >= (min_score or 0)]
+
+    def recall(self, prompt: str, context: str = "") -> str:
+        """The text to put beside a prompt; empty when the notes do not answer it."""
+        return self.quote(self.relevant(prompt, context))
+
+    def relevant(self, prompt: str, context: str = "") -> list[Hit]:
+        """The hits that `recall` quotes. `context` is what the model holds already."""
+        return self.answers(prompt, context)[0]
+
+    def answers(self, prompt: str, context: str = "") -> tuple[list[Hit], Found | None]:
+        """`relevant`, with the search that found them."""
+        prompt = quoting.strip_recalled(prompt).strip()
+        for text in dict.fromkeys((prompt, point_of(prompt))):
+            if is_small_talk(text):
+                break
+            found = self.find(text, 1, recallable(with_saved_chats=self._host.marks_shared_chats()))
+            if hits := found.hits(worth_saying(*found)):
+                held = squash(f"{context}\n{prompt}")
+                return quoting.fitting(
+                    (hit for hit in hits if gist(hit.content) not in held), self._preface
+                ), found
+        return [], None
+
+    def quote(self, hits: Iterable[Hit]) -> str:
+        return quoting.quote(hits, self._preface)
+
+    def find(self, text: str, count: int, where: Where, as_of: date | None = None) -> Found:
+        """A search with all that its ranking went by."""
+        query = parse_query(text, as_of or self._workspace.now().date())
+        hidden = self._notebook.corrections.superseded(as_of)
+        near, fresh = None, True
+        if self.mode == "standard" and (self._vectors.is_warm or not self.background):
+            with self._vectors.or_keywords():
+                if not self.background:
+                    self._catch_up()
+                    fresh = False
+                near = self._vectors.nearest(redact(query.text), max(count, SHORT_LIST))
+                if not (near.cosines or self.background):  # the store was found damaged, and emptied
+                    self._catch_up()
+                    near = self._vectors.nearest(redact(query.text), max(count, SHORT_LIST))
+        nearest = near.closeness if near else {}
+
+        def short_list(reader: Reader) -> Candidates:
+            return widen(reader, gather(reader, query, where, count, hidden, nearest), nearest, where, hidden)
+
+        found = self._index.read(short_list, fresh=fresh)
+        closeness: dict[str, float] = {}
+        if near:
+            with self._vectors.or_keywords():
+                best_first = (found.chunks[key] for key, _ in rank(found, nearest))
+                closeness = self._vectors.closeness(near, best_first)
+        if hidden:
+            found.chunks.update({key: _without_titles(chunk, hidden) for key, chunk in found.chunks.items()})
+        ranked = without_repeats(rank(found, closeness), found.chunks)
+        return Found(found, closeness, newer_first(as_scores(found, closeness, ranked), found))
+
+    def detail(self, name: str) -> Detail:
+        """One hit with its surroundings, by id, lesson's id, path or `path:line`. Raises `NotFound`."""
+        from skill_lib.search.lookup import detail  # 6 ms with the chunker, and a search needs neither
+
+        return detail(self._notebook, self._index, name)
+
+    def chunks(self, *, held: bool = False) -> list[Chunk]:
+        """Everything indexed, by file and line. `held` leaves out corrected facts."""
+        hidden = self._notebook.corrections.superseded() if held else set()
+        chunks = sorted(
+            self._index.read(lambda reader: reader.chunks()).values(), key=lambda chunk: chunk.source
+        )
+        return [chunk for chunk in chunks if chunk.fingerprint not in hidden]
+
+    def hits(self) -> list[Hit]:
+        """Every chunk that still holds, for an export."""
+        return [chunk.as_hit() for chunk in self.chunks(held=True)]
+
+    def index(
+        self,
+        paths: Iterable[str] = (),
+        *,
+        everything: bool = False,
+        adaptive: bool = False,
+        leave_to_worker: bool = False,
+        progress: Progress | None = None,
+        embedding_progress: Progress | None = None,
+        stop: Callable[[], bool] = bool,
+    ) -> Indexed:
+        """Read changed notes (`paths` or `everything` in any case), and embed the lines that are new."""
+        again = notes_at(self._workspace, paths)
+        if everything:
+            self._index.clear()
+        last, mode = LastRun(self._workspace, self._index), self.mode
+        if adaptive and not last.is_due:
+            return Indexed(mode, last.files, int(self._index.fact("chunks") or 0), last.changed, skipped=True)
+        self._index.refresh(progress, again)
+        unembedded = 0 if mode == "edge" else None
+        if mode == "edge" and "_vectors" in vars(self):
+            self._vectors.close()
+        elif mode == "standard" and not (leave_to_worker and self._vectors.worker_is_running()):
+            with self._vectors.or_keywords():
+                if self.background:
+                    unembedded = self._vectors.sync_as_worker(embedding_progress, stop)
+                else:
+                    unembedded = self._vectors.sync(embedding_progress)
+        last.renew()
+        size = self._index.read(lambda reader: reader.size(), fresh=False)
+        return Indexed(mode, last.files, size, last.changed, unembedded=unembedded)
+
+    def stats(self) -> dict[str, Any]:
+        stats = {
+            "mode": self.mode,
+            **self._index.read(index_figures),
+            "index_bytes": self._index.database.size(),
+        }
+        if stats["mode"] == "standard":
+            with self._vectors.or_keywords():
+                stats |= {"model": self._vectors.embedder.name, "vectors": self._vectors.count()}
+        return stats
+
+    def purge(self) -> None:
+        """After text has left the notes, leave no trace of it in any cache's bytes."""
+        self._index.clear()
+        self._index.refresh()
+        has_vectors = self.mode == "standard" or self._workspace.config["chroma.url"]
+        if has_vectors and semantic.is_installed(self._workspace):
+            with self._vectors.or_keywords():
+                return self._vectors.purge()
+        return semantic.discard_store(self._workspace)
+
+    def close(self) -> None:
+        if "_vectors" in vars(self):
+            self._vectors.close()
+        self._index.database.close()
+
+    @cached_property
+    def _vectors(self) -> Vectors:
+        from skill_lib.search.vectors import Vectors  # 0.6 ms that edge mode does not need
+
+        return Vectors(self._workspace, self._index)
+
+    @property
+    def _preface(self) -> str:
+        return self._workspace.say("recall.preface")
+
+    def _catch_up(self) -> None:
+        self._index.refresh()
+        if missing := self._vectors.sync(seconds=None if self._forced else _CATCH_UP_SECONDS):
+            self._workspace.warn(
+                f"{missing:,} lines are found by keywords alone until `index` has embedded them."
+            )
+
+
+def _without_titles(chunk: Chunk, corrected: set[str]) -> Chunk:
+    """A heading or parent bullet that was corrected is not shown above the lines under it either."""
+    return chunk._replace(
+        heading=" > ".join(t for t in chunk.heading.split(" > ") if _fingerprint(t) not in corrected)
+    )
+
+
+_fingerprint = lru_cache(maxsize=1024)(fingerprint)

@@ -1,0 +1,130 @@
+"""What the index holds and what a search returns."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from skill_lib.store import layout
+from skill_lib.text.budget import clip
+
+SUMMARY_CHARACTERS = 120
+TEXT_ID_LENGTH = 10  # an id's first characters stand for its text, and the rest for its place
+MOST_HITS = 1000
+HIT_ID = f"[0-9a-f]{{{TEXT_ID_LENGTH},}}"
+MEMORY_TYPES = (
+    "daily_log",
+    "capability",
+    "core_memory",
+    "qa",
+    "instruction",
+    "solution",
+    "preference",
+    "general",
+)
+# A chunk's key is its file's number and then its position, so the lines around it are key ± 1.
+POSITION_BITS = 24
+
+
+class Trait:
+    """Bits of `Chunk.traits`: what kind of line it is, worked out once when it is indexed."""
+
+    RECALLABLE = 1  # may be put beside a prompt
+    ASKS = 2  # holds a question
+    ONLY_ASKS = 4  # ends on one
+    NUMBER = 8
+    TIME = 16  # says when
+    HEADING = 32
+    CJK = 64
+    CHANGE = 128  # says that something is no longer as it was
+    SAVED_CHAT = 256  # from a chat that the host saved
+
+
+class Chunk(NamedTuple):
+    """A row of the index."""
+
+    source: str
+    id: str
+    content: str
+    start: int  # where its own words begin, after an entry's date and tag
+    heading: str
+    line: int
+    position: int  # among its file's chunks, from 0
+    date: str
+    time: str
+    tag: str
+    type: str
+    fingerprint: str  # of its whole entry: the same for a repeat, and what a correction names
+    vector: str  # the key of its embedding
+    traits: int
+
+    @property
+    def text(self) -> str:
+        return self.content[self.start :]
+
+    @property
+    def topic(self) -> str:
+        """What it stands under: its file's name, its headings and its tag."""
+        name = self.source.rpartition("/")[2].rpartition(".")[0]
+        tag = "" if self.source.startswith(layout.CONVERSATIONS) else self.tag
+        return f"{name.lstrip('0123456789-_. ')} {self.heading} {tag}"
+
+    @property
+    def passage(self) -> str:
+        """What is embedded. The nearest headings tell whose "port 8080" it is."""
+        topic = " ".join(self.heading.split(" > ")[-2:])
+        return f"{topic}: {self.text}" if topic else self.text
+
+    def as_hit(self, score: float = 0.0) -> Hit:
+        about = (self.line, self.date, self.tag, self.type, self.heading, self.position)
+        return Hit(self.id, self.source, self.content, score, *about)
+
+
+class Hit(NamedTuple):
+    """A chunk of a note: one bullet, table row or line, or a piece of a long one."""
+
+    id: str
+    source: str  # relative to the workspace, with forward slashes
+    content: str  # secrets masked
+    score: float  # 0 to 1; 0 outside a search
+    line: int  # 1-based
+    date: str  # YYYY-MM-DD, or "" when the note does not say
+    tag: str
+    type: str
+    heading: str  # the headings and parent bullets above it, joined by " > "
+    chunk_index: int
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "source": self.source,
+            "content": self.content,
+            "score": round(self.score, 4),
+            "metadata": {
+                "filename": self.source.rpartition("/")[2],
+                "chunk_index": self.chunk_index,
+                "date": self.date,
+                "tag": self.tag,
+                "line": self.line,
+                "type": self.type,
+                "heading": self.heading,
+            },
+        }
+
+    def as_summary(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "source": self.source,
+            "score": round(self.score, 4),
+            "summary": clip(self.content, SUMMARY_CHARACTERS),
+            "tag": self.tag,
+        }
+
+
+class Detail(NamedTuple):
+    """A hit with its place in the file as it is now."""
+
+    hit: Hit
+    surroundings: str  # secrets masked
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.hit.as_json(), "context": self.surroundings}

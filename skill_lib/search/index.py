@@ -1,0 +1,212 @@
+"""The keyword index: every chunk of every note, brought up to date before each use."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from skill_lib.notes.entries import digest
+from skill_lib.search.database import Database, add_indexes, make_tables, transaction
+from skill_lib.search.hits import POSITION_BITS, Chunk
+from skill_lib.search.query import index_words
+from skill_lib.search.scanner import searchable_notes
+from skill_lib.store.errors import MemorySystemError
+from skill_lib.store.workspace import Progress, Workspace
+
+T = TypeVar("T")
+
+_FILES_PER_COMMIT = 200  # what a killed first index loses at most
+_COLUMNS = ", ".join(Chunk._fields[1:])
+_WITH_FILES = f"chunks JOIN files ON number = key >> {POSITION_BITS}"
+
+
+class Where(NamedTuple):
+    """A condition on a chunk's columns and its `path`."""
+
+    sql: str = "1"
+    values: tuple[object, ...] = ()
+
+    def also(self, sql: str, *values: object) -> Where:
+        return Where(f"{self.sql} AND ({sql})", self.values + values)
+
+
+ANYWHERE = Where()
+
+
+class Reader:
+    """One consistent view of the index."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def size(self) -> int:
+        return int(self.fact("chunks") or 0)
+
+    def fact(self, name: str) -> str:
+        row = self._db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return str(row[0]) if row else ""
+
+    def count(self, match: str, limit: int) -> int:
+        sql = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
+        return int(self._db.execute(sql, (match, limit)).fetchone()[0])
+
+    def matching(self, match: str, limit: int, where: Where = ANYWHERE) -> list[int]:
+        """Keys of chunks that match an FTS5 expression, those of the newest files first."""
+        tables = "words"
+        if where != ANYWHERE:
+            tables += (
+                f" CROSS JOIN chunks ON key = words.rowid LEFT JOIN files ON number = key >> {POSITION_BITS}"
+            )
+        found = f"SELECT words.rowid AS key FROM {tables} WHERE words MATCH ? AND {where.sql}"
+        # One string parses several times faster than a row for each key.
+        row = self._db.execute(
+            f"SELECT group_concat(key) FROM ({found} ORDER BY 1 DESC LIMIT ?)", (match, *where.values, limit)
+        ).fetchone()
+        keys: list[int] = json.loads(f"[{row[0] or ''}]")
+        return keys
+
+    def keys(self, where: Where, limit: int = -1) -> list[int]:
+        sql = f"SELECT key FROM {_WITH_FILES} WHERE {where.sql} LIMIT ?"
+        return [key for (key,) in self._db.execute(sql, (*where.values, limit))]
+
+    def chunks(self, where: Where = ANYWHERE) -> dict[int, Chunk]:
+        rows = self._db.execute(
+            f"SELECT key, path, {_COLUMNS} FROM {_WITH_FILES} WHERE {where.sql} ORDER BY key", where.values
+        )
+        return {row[0]: Chunk._make(row[1:]) for row in rows}
+
+    def select(self, columns: str, rest: str = "", *values: object) -> list[Any]:
+        return self._db.execute(f"SELECT {columns} FROM {_WITH_FILES} {rest}", values).fetchall()
+
+    def files(self) -> dict[str, str]:
+        """Each file, with the reason if it was skipped."""
+        return dict(self._db.execute("SELECT path, problem FROM files"))
+
+
+def among(keys: Iterable[int], where: Where = ANYWHERE) -> Where:
+    return where.also(f"key IN ({','.join(map(str, keys))})")
+
+
+class KeywordIndex:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.database = Database(workspace)
+        self._known: tuple[object, dict[str, int]] = (None, {})
+
+    def read(self, job: Callable[[Reader], T], *, fresh: bool = True) -> T:
+        def in_transaction(db: sqlite3.Connection) -> T:
+            if fresh or not Reader(db).size():
+                self._refresh(db)
+            with transaction(db):
+                _warn_of_skipped(db, self._workspace)
+                return job(Reader(db))
+
+        return self.database.run(in_transaction)
+
+    def refresh(self, progress: Progress | None = None, again: Collection[str] = ()) -> None:
+        """Read the files that have changed, and those in `again` in any case."""
+        self.database.run(lambda db: self._refresh(db, progress, again))
+
+    def fact(self, name: str) -> str:
+        return self.database.run(lambda db: Reader(db).fact(name))
+
+    def remember(self, name: str, value: str) -> None:
+        self.database.run(lambda db: db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value)))
+
+    def clear(self) -> None:
+        """Empty the index, down to the bytes of its file."""
+
+        def empty(db: sqlite3.Connection) -> None:
+            with transaction(db, write=True):
+                make_tables(db)
+            self._known = (None, {})
+            db.execute("VACUUM")
+
+        self.database.run(empty)
+
+    def _refresh(
+        self, db: sqlite3.Connection, progress: Progress | None = None, again: Collection[str] = ()
+    ) -> None:
+        version = (db, db.execute("PRAGMA data_version").fetchone())  # moves when another process commits
+        if version != self._known[0]:
+            self._known = (version, dict(db.execute("SELECT path, stamp FROM files")))
+        known = self._known[1]
+        stamps = searchable_notes(self._workspace)
+        if stamps == known and min(stamps.values(), default=0) >= 0 and not again:
+            return
+        self._known = (None, {})
+        due = [path for path, stamp in stamps.items() if stamp < 0 or known.get(path) != stamp]
+        forced = set(again)
+        due = sorted({*due, *forced, *(known.keys() - stamps.keys())}, key=_oldest_first)
+        for start in range(0, len(due), _FILES_PER_COMMIT):
+            with transaction(db, write=True):
+                batch = due[start : start + _FILES_PER_COMMIT]
+                for path in batch:
+                    self._update(db, path, stamps.get(path), path in forced)
+                if batch[-1] == due[-1]:
+                    add_indexes(db)
+            if progress:
+                progress(start + len(batch), len(due))
+
+    def _update(self, db: sqlite3.Connection, path: str, stamp: int | None, forced: bool) -> None:
+        """Bring one file's rows up to date. It is read under the write lock, so the last writer wins."""
+        from skill_lib.search.chunker import chunks_of  # 5 ms, and unchanged notes need none of it
+
+        if not _can_be_stored(path):
+            self._workspace.warn(f"{path!a} is not searched: its name is not UTF-8. Rename it.")
+            return
+        text = problem = ""
+        try:
+            text = "" if stamp is None else self._workspace.read(path)
+        except MemorySystemError as error:
+            problem = str(error)
+        db.execute("INSERT OR IGNORE INTO files(path) VALUES (?)", (path,))
+        number, old_digest = db.execute("SELECT number, digest FROM files WHERE path = ?", (path,)).fetchone()
+        new_digest = digest(problem + text)
+        if forced or stamp is None or new_digest != old_digest:
+            _replace_chunks(db, number, chunks_of(path, text))
+        if stamp is None:
+            db.execute("DELETE FROM files WHERE number = ?", (number,))
+        else:
+            sql = "UPDATE files SET stamp = ?, digest = ?, problem = ? WHERE number = ?"
+            db.execute(sql, (stamp, new_digest, problem, number))
+
+
+def _warn_of_skipped(db: sqlite3.Connection, workspace: Workspace) -> None:
+    for (problem,) in db.execute("SELECT problem FROM files WHERE problem > ''"):
+        workspace.warn(problem)
+
+
+def _replace_chunks(db: sqlite3.Connection, number: int, chunks: list[Chunk]) -> None:
+    """Only rows that differ are written, so an append to a long note costs one row."""
+    first, reader = number << POSITION_BITS, Reader(db)
+    old = reader.chunks(ANYWHERE.also("key BETWEEN ? AND ?", first, first + (1 << POSITION_BITS) - 1))
+    new = dict(enumerate(chunks, first))
+    gone = {key: chunk for key, chunk in old.items() if new.get(key) != chunk}
+    added = {key: chunk for key, chunk in new.items() if old.get(key) != chunk}
+    db.executemany("DELETE FROM chunks WHERE key = ?", zip(gone))
+    db.executemany("INSERT INTO words(words, rowid, body, heading) VALUES ('delete', ?, ?, ?)", _words(gone))
+    places = ", ".join("?" * len(Chunk._fields))
+    rows = ((key, *chunk[1:]) for key, chunk in added.items())
+    db.executemany(f"INSERT INTO chunks(key, {_COLUMNS}) VALUES ({places})", rows)
+    db.executemany("INSERT INTO words(rowid, body, heading) VALUES (?, ?, ?)", _words(added))
+    facts = {"chunks": reader.size() + len(added) - len(gone), "revision": os.urandom(8).hex()}
+    db.executemany("REPLACE INTO facts VALUES (?, ?)", facts.items())
+
+
+def _words(chunks: dict[int, Chunk]) -> Iterable[tuple[int, str, str]]:
+    topics = {topic: index_words(topic) for topic in {chunk.topic for chunk in chunks.values()}}
+    return ((key, index_words(chunk.text), topics[chunk.topic]) for key, chunk in chunks.items())
+
+
+def _oldest_first(path: str) -> tuple[bool, str]:
+    """Dated names in order, then the rest: a very common word is looked up in the last files only."""
+    name = path.rpartition("/")[2]
+    return not name[:1].isdigit(), name
+
+
+def _can_be_stored(path: str) -> bool:
+    return path.encode("utf-8", "replace").decode() == path

@@ -1,0 +1,102 @@
+"""Which files of a workspace are searchable, and whether each has changed."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Callable, Sequence
+from fnmatch import translate
+from pathlib import Path
+
+from skill_lib.notes.kinds import ROLLING
+from skill_lib.store import layout
+from skill_lib.store.workspace import Workspace
+
+_CLOCK_TICK_NS = 50_000_000
+_COARSE_CLOCK_TICK_NS = 2_000_000_000  # FAT and HFS+ keep whole seconds
+
+_SUFFIXES = (".md", ".markdown")
+_MACHINE_FILES = frozenset({*ROLLING, "DREAMS.md", "dreams.md"})
+_MACHINE_FOLDERS = frozenset({"skills", "memory/dreaming"})
+_PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+
+
+def scan(root: Path, exclude: Sequence[str], warn: Callable[[str], None]) -> dict[str, int]:
+    """Each searchable file's relative path, with a stamp that differs after any write."""
+    excluded = _matcher(exclude)
+    stamps: dict[str, int] = {}
+    visited: set[str] = set()
+    # Linked folders come last, so that a folder with two names is listed under its own.
+    folders, linked = ["", f"{layout.LESSONS}/", f"{layout.CONVERSATIONS}/"], list[str]()
+    now = time.time_ns()
+    while folders or linked:
+        folder = (folders or linked).pop()
+        if excluded and excluded(folder):
+            continue
+        for entry in _entries(root, folder, visited, warn):
+            name = entry.name
+            path = folder + name
+            if name[0] == "." or (excluded and excluded(path)):
+                continue
+            try:
+                if name.lower().endswith(_SUFFIXES) and entry.is_file():
+                    if path not in _MACHINE_FILES:
+                        stamps[path] = _stamp(entry.stat(), now)
+                elif entry.is_dir() and name not in _PACKAGE_FOLDERS and path not in _MACHINE_FOLDERS:
+                    (linked if entry.is_symlink() else folders).append(f"{path}/")
+            except OSError:  # deleted since it was listed, or a link in a loop
+                continue
+    return stamps
+
+
+def searchable_notes(workspace: Workspace) -> dict[str, int]:
+    return scan(workspace.root, workspace.config["index.exclude"], workspace.warn)
+
+
+def every_note(workspace: Workspace) -> dict[str, int]:
+    """Also those that the owner left out of search."""
+    return scan(workspace.root, (), workspace.warn)
+
+
+def _stamp(status: os.stat_result, now: int) -> int:
+    """Negative for a file so new that another write could still leave its times as they are."""
+    written = status.st_mtime_ns
+    stamp = abs(hash((written, status.st_ctime_ns, status.st_size, status.st_ino)))
+    tick = _CLOCK_TICK_NS if written % 1_000_000_000 else _COARSE_CLOCK_TICK_NS
+    return -stamp if -tick < now - written < tick else stamp
+
+
+def _entries(
+    root: Path, folder: str, visited: set[str], warn: Callable[[str], None]
+) -> list[os.DirEntry[str]]:
+    """A folder's entries; none for one seen before or another agent's workspace."""
+    path = f"{root}/{folder}"
+    try:
+        status = os.stat(path)
+        identity = f"{status.st_dev}:{status.st_ino}" if status.st_ino else os.path.realpath(path)
+        if identity in visited:
+            return []
+        visited.add(identity)
+        with os.scandir(path) as listing:
+            entries = list(listing)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        warn(f"{folder or root} is not searched: {error.strerror}. Make it readable, or exclude it.")
+        return []
+    if folder and not folder.startswith(layout.ARCHIVE):
+        names = {entry.name for entry in entries}
+        if layout.OURS in names or {"AGENTS.md", "SOUL.md"} <= names:
+            return []
+    return entries
+
+
+def _matcher(patterns: Sequence[str]) -> Callable[[str], object] | None:
+    """As in .gitignore, a pattern with no slash in it matches a name at any depth."""
+    rules = []
+    for pattern in patterns:
+        pattern = pattern.replace("\\", "/").removeprefix("./").rstrip("/")
+        anywhere = "" if "/" in pattern else "(?:.*/)?"
+        rules += [anywhere + translate(pattern.lstrip("/") + tail) for tail in ("", "/*")]
+    return re.compile("|".join(rules)).match if rules else None

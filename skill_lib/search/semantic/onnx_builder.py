@@ -1,0 +1,146 @@
+"""Turn a BERT or XLM-RoBERTa sentence-transformers folder into an ONNX graph with 8-bit weights.
+
+This runs once, in a process of its own, so that the memory it takes is given back.
+
+The graph takes one text's word vectors and gives its pooled vector. One text at a time needs no padding
+or mask, is no slower on a CPU, and keeps a vector independent of the texts that were embedded with it.
+"""
+
+import json
+import math
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx  # this also teaches numpy the weights' bfloat16
+from numpy.typing import ArrayLike, NDArray
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import SafetensorError, safe_open
+
+from skill_lib.search.semantic.models import ENCODER, PIECES, SHAPE, TOKENIZER, WEIGHTS, WORDS
+
+OPSET, IR_VERSION = 17, 8  # the oldest that have LayerNormalization, so that older runtimes load the file
+RUNTIME_OPS = "com.microsoft"  # onnxruntime's own operators
+# Weights and inputs are rounded to 8 bits in blocks of this many. One scale for a whole matrix is nearly
+# twice as fast, but leaves a cosine of 0.99 to the original's vector where this leaves 0.999.
+BLOCK = 128
+ROWS_AT_ONCE = 8192
+
+
+def main() -> None:
+    try:
+        build(Path(sys.argv[1]), Path(sys.argv[2]))
+    except (OSError, ValueError, KeyError, SafetensorError) as error:
+        sys.exit(f"{type(error).__name__}: {error}")
+
+
+def build(source: Path, target: Path) -> None:
+    config = _json(source / "config.json")
+    if config["model_type"] not in ("bert", "xlm-roberta") or config["hidden_act"] != "gelu":
+        raise ValueError(f"it is a {config['model_type']} model, and only BERT and XLM-RoBERTa run here")
+    pooling = _json(source / "1_Pooling" / "config.json")
+    first_token_pools = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+    longest = config["max_position_embeddings"] - 2  # XLM-RoBERTa keeps two positions for itself
+    tokens = min(_json(source / "sentence_bert_config.json").get("max_seq_length") or longest, longest)
+
+    if (source / PIECES).exists():  # for 250,000 words it needs far less memory than tokenizers does
+        shutil.copyfile(source / PIECES, target / PIECES)
+    else:
+        unpadded = _json(source / TOKENIZER) | {"padding": None, "truncation": None}
+        (target / TOKENIZER).write_text(json.dumps(unpadded), "utf-8")
+    with safe_open(source / WEIGHTS, "numpy") as weights, (target / WORDS).open("wb") as words:
+        table = weights.get_slice("embeddings.word_embeddings.weight")
+        rows = table.get_shape()[0]
+        for start in range(0, rows, ROWS_AT_ONCE):
+            words.write(table[start : min(start + ROWS_AT_ONCE, rows)].astype(np.float16).tobytes())
+        encoder = _Graph(config, lambda name: weights.get_tensor(name).astype(np.float32))
+        (target / ENCODER).write_bytes(encoder.model(bool(first_token_pools)).SerializeToString())
+    (target / SHAPE).write_text(json.dumps({"width": config["hidden_size"], "tokens": tokens}), "utf-8")
+
+
+def _json(path: Path) -> Any:
+    return json.loads(path.read_text("utf-8-sig"))
+
+
+class _Graph:
+    """Collects the nodes of one model; each method returns the name of the value that it adds."""
+
+    def __init__(self, config: Mapping[str, Any], weight: Callable[[str], NDArray[np.float32]]) -> None:
+        self._config, self._weight = config, weight
+        self._width: int = config["hidden_size"]
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def model(self, first_token_pools: bool) -> onnx.ModelProto:
+        hidden = self._embeddings("words")
+        layers = self._config["num_hidden_layers"]
+        for layer in range(layers):
+            only_first = first_token_pools and layer == layers - 1  # no other row is read after this
+            rows = self._op("Gather", hidden, self._ints([0]), axis=1) if only_first else hidden
+            hidden = self._layer(f"encoder.layer.{layer}", rows, hidden)
+        pooled = self._op("ReduceMean", hidden, axes=[0, 1], keepdims=0)
+        graph = helper.make_graph(
+            self._nodes,
+            "encoder",
+            [helper.make_tensor_value_info("words", TensorProto.FLOAT, [1, "tokens", self._width])],
+            [helper.make_tensor_value_info(pooled, TensorProto.FLOAT, [self._width])],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(RUNTIME_OPS, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+
+    def _embeddings(self, words: str) -> str:
+        first = self._config["pad_token_id"] + 1 if self._config["model_type"] == "xlm-roberta" else 0
+        table = self._weight("embeddings.position_embeddings.weight")[first:]
+        table = table + self._weight("embeddings.token_type_embeddings.weight")[0]
+        count = self._op("Shape", words, start=1, end=2)
+        positions = self._op("Slice", self._floats(table), self._ints([0]), count)
+        return self._norm("embeddings", words, positions)
+
+    def _layer(self, name: str, rows: str, context: str) -> str:
+        parts = {"query": rows, "key": context, "value": context}
+        projected = [self._dense(f"{name}.attention.self.{part}", source) for part, source in parts.items()]
+        heads = self._config["num_attention_heads"]
+        attended = self._op("MultiHeadAttention", *projected, num_heads=heads, domain=RUNTIME_OPS)
+        rows = self._norm(
+            f"{name}.attention.output", self._dense(f"{name}.attention.output.dense", attended), rows
+        )
+        wide = self._op("Gelu", self._dense(f"{name}.intermediate.dense", rows), domain=RUNTIME_OPS)
+        return self._norm(f"{name}.output", self._dense(f"{name}.output.dense", wide), rows)
+
+    def _dense(self, name: str, source: str) -> str:
+        weight = self._weight(f"{name}.weight")
+        outputs, inputs = weight.shape
+        size = math.gcd(inputs, BLOCK)
+        blocks = weight.reshape(outputs, -1, size)
+        steps = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
+        rounded = self._constant(np.round(blocks / steps) + 128, np.uint8)
+        layout = {"K": inputs, "N": outputs, "bits": 8, "block_size": size, "accuracy_level": 4}  # 4: in int8
+        product = self._op(
+            "MatMulNBits", source, rounded, self._floats(steps.ravel()), **layout, domain=RUNTIME_OPS
+        )
+        return self._op("Add", product, self._floats(self._weight(f"{name}.bias")))
+
+    def _norm(self, name: str, source: str, residual: str) -> str:
+        gain, bias = (self._floats(self._weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
+        total = self._op("Add", source, residual)
+        return self._op("LayerNormalization", total, gain, bias, epsilon=self._config["layer_norm_eps"])
+
+    def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        output = f"{kind}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return output
+
+    def _constant(self, value: ArrayLike, kind: type) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value, dtype=kind), name))
+        return name
+
+    def _floats(self, value: ArrayLike) -> str:
+        return self._constant(value, np.float32)
+
+    def _ints(self, value: list[int]) -> str:
+        return self._constant(value, np.int64)

@@ -1,0 +1,179 @@
+"""A workspace's vectors by key. Every call may raise `Unavailable`, and then keywords must answer."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from skill_lib.search.semantic.chroma_process import Outcome, Request, chroma_process
+from skill_lib.search.semantic.models import Embedder, Vectors
+from skill_lib.search.semantic.vector_cache import DRAFT, STORE, VectorCache
+from skill_lib.store.errors import Conflict, Unavailable, from_os_error
+from skill_lib.store.workspace import Progress, Workspace
+
+BATCH = 64  # lines between writes: more is a little faster, and keeps a search waiting longer
+# Seconds to wait for our turn, and then for Chroma's answer.
+SEARCHING, INDEXING, COPYING = (0.5, 10), (60, 120), (60, 3600)
+REST_SECONDS = 30  # a dead Chroma is left alone for so long, so that searches do not each wait for it
+SYNC_ROUNDS = 3
+
+
+class VectorStore:
+    def __init__(self, workspace: Workspace, embedder: Embedder) -> None:
+        self.embedder = embedder
+        self._workspace = workspace
+        self._dead: tuple[float, VectorCache, Unavailable] | None = None
+
+    def sync(
+        self, texts: Mapping[str, str], progress: Progress | None = None, seconds: float | None = None
+    ) -> int:
+        """Hold exactly the keys of `texts`, or work on that for `seconds`. Returns how many are missing.
+
+        `texts` should be a live view: it is read again before each write, so that a slow indexer neither
+        drops a vector that a faster one has added nor brings back one that was forgotten.
+        """
+        deadline = float("inf") if seconds is None else time.monotonic() + seconds
+        missing = self._drop_all_but(texts)
+        for _ in range(SYNC_ROUNDS):  # a further round finds what a rebuild in the middle has lost
+            if not missing:
+                break
+            for start in range(0, len(missing), BATCH):
+                if time.monotonic() >= deadline:
+                    return len(missing) - start
+                self._add(missing[start : start + BATCH], texts)
+                if progress:
+                    progress(min(start + BATCH, len(missing)), len(missing))
+            missing = self._drop_all_but(texts)
+        return len(missing)
+
+    def purge(self, texts: Mapping[str, str]) -> None:
+        """Leave no vector on disk but those of `texts`."""
+        self._drop_all_but(texts)
+        if url := self._cache.url:
+            discard_store(self._workspace)  # from before the server was named
+            self._workspace.warn(
+                f"The vectors were deleted from {url}, but its own files may keep their bytes."
+            )
+        else:
+            self._ask("compact", patience=COPYING)
+
+    def nearest(self, vector: Vectors, count: int) -> dict[str, float]:
+        """Cosines by key, the best first."""
+        return dict(self._ask("nearest", vector, count))
+
+    def vectors(self, keys: Iterable[str]) -> dict[str, Vectors]:
+        """Keys that are not stored are left out."""
+        return dict(self._ask("vectors", list(dict.fromkeys(keys))))
+
+    def similarities(self, vector: Vectors, keys: Iterable[str]) -> dict[str, float]:
+        return {key: float(stored @ vector) for key, stored in self.vectors(keys).items()}
+
+    def count(self) -> int:
+        return int(self._ask("count", patience=INDEXING))
+
+    def revision(self) -> str:
+        """Differs after any write, rebuild or change of model or server. It does not start Chroma."""
+        cache = self._cache
+        return hashlib.sha256(repr((cache[1:], cache.revision())).encode()).hexdigest()[:16]
+
+    def warm_up(self) -> None:
+        self._ask("nearest", self.embedder.embed(["memory"])[0], 1, patience=INDEXING)
+
+    def close(self) -> None:
+        """Let go of the store's files. The Chroma process stays, for the next workspace."""
+        chroma_process(os.getpid()).release()
+
+    def _drop_all_but(self, texts: Mapping[str, str]) -> list[str]:
+        """Returns the keys of `texts` that have no vector."""
+        with self._writing():
+            stored, wanted = self._ask("keys", patience=INDEXING), list(texts)
+            if stale := stored.difference(wanted):
+                self._ask("drop", list(stale), patience=INDEXING)
+        return [key for key in wanted if key not in stored]
+
+    def _add(self, keys: list[str], texts: Mapping[str, str]) -> None:
+        missing = self._ask("missing", keys, patience=INDEXING)  # another process may have been faster
+        batch = {key: text for key in missing if (text := texts.get(key)) is not None}
+        if not batch:
+            return
+        vectors = dict(zip(batch, self.embedder.embed(list(batch.values())), strict=True))
+        with self._writing():
+            if wanted := [key for key in batch if key in texts]:
+                self._ask("put", wanted, [vectors[key] for key in wanted], patience=INDEXING)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Makes one step of deciding what to write and writing it. Searches do not wait for this lock."""
+        try:
+            with self._cache.lock("writers", INDEXING[0]):
+                yield
+        except Conflict:
+            raise _busy() from None
+        except OSError as error:
+            raise from_os_error(error) from error
+
+    def _ask(self, action: str, *arguments: Any, patience: tuple[float, float] = SEARCHING) -> Any:
+        """Ask, then ask a reopened store, then an emptied one."""
+        cache, process = self._cache, chroma_process(os.getpid())
+        if self._dead and time.monotonic() < self._dead[0] and cache == self._dead[1]:
+            raise Unavailable(self._dead[2].cause, self._dead[2].fix)
+        wait, seconds = patience
+        request, discard = Request(action, cache, arguments, wait), Request("discard", cache, (), wait)
+        outcome, value = process.ask(request, seconds)
+        if outcome is Outcome.FAILED:
+            outcome, value = process.ask(request, seconds)
+        if outcome is Outcome.FAILED and process.ask(discard, seconds)[0] is Outcome.DONE:
+            self._workspace.warn(
+                f"The vector store was damaged ({value}), and is being rebuilt from the notes."
+            )
+            outcome, value = process.ask(request, seconds)
+        if outcome is Outcome.DONE:
+            return value
+        if outcome is Outcome.BUSY:
+            raise _busy()
+        if cache.url:
+            error = Unavailable(f"Chroma at {cache.url} is dead ({value}).", "Start it, or check chroma.url.")
+        else:
+            error = Unavailable(
+                f"Chroma is dead ({value}).", "Check for a full disk; then run `openclaw-mem setup`."
+            )
+        self._dead = (time.monotonic() + REST_SECONDS, cache, error)
+        raise error
+
+    @property
+    def _cache(self) -> VectorCache:
+        cache = _embedded(self._workspace)._replace(model=self.embedder.name)
+        if url := self._workspace.config["chroma.url"]:
+            return cache._replace(url=url.rstrip("/"), collection=_collection_name(self._workspace))
+        return cache
+
+
+def open_store(workspace: Workspace, embedder: Embedder) -> VectorStore:
+    return VectorStore(workspace, embedder)
+
+
+def discard_store(workspace: Workspace) -> None:
+    """Delete the embedded store without the help of Chroma or any other package."""
+    cache = _embedded(workspace)
+    if cache.folder.exists():
+        with cache.lock("writers", INDEXING[0]), cache.lock("chroma", INDEXING[0]):
+            cache.delete(STORE, DRAFT)
+
+
+def _embedded(workspace: Workspace) -> VectorCache:
+    return VectorCache(workspace.cache_dir() / "chroma", model="")
+
+
+def _collection_name(workspace: Workspace) -> str:
+    """The path tells a copied workspace from its original; the token, two machines with the same path."""
+    if not workspace.load_state("chroma"):
+        with workspace.unjournalled():
+            workspace.save_state("chroma", workspace.load_state("chroma") or {"token": os.urandom(8).hex()})
+    identity = repr((workspace.load_state("chroma"), str(workspace.root)))
+    return "memory-system-" + hashlib.sha256(identity.encode()).hexdigest()[:24]
+
+
+def _busy() -> Unavailable:
+    return Unavailable("Chroma is busy with other work.", "Try again in a moment.")

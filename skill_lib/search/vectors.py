@@ -1,0 +1,169 @@
+"""Standard mode's half of a search. Whatever goes wrong here, keywords still answer."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from skill_lib.search import semantic
+from skill_lib.search.hits import Chunk
+from skill_lib.search.index import ANYWHERE, KeywordIndex
+from skill_lib.store import layout
+from skill_lib.store.errors import Conflict, MemorySystemError
+from skill_lib.store.lock import FileLock, is_held
+from skill_lib.store.workspace import Progress, Workspace
+from skill_lib.text import lexicon
+
+if TYPE_CHECKING:
+    from skill_lib.search.semantic.vector_store import VectorStore
+
+_SETTINGS = ("chroma.url", "embedding.model", "embedding.url", "embedding.key_env")
+_WORKER_LOCK = f"{layout.OURS}/embedding.lock"
+_SLICE_SECONDS = 5.0  # how long a request to stop may wait
+_MOST_FRESH_LINES = 8  # embedded on the spot, at about 5 ms each
+_MOST_MISSING_SHARE = 0.3  # with more of the short list not yet embedded, cosines would mislead
+_MOST_LOOKED_UP = 40  # vectors read beside the nearest; Chroma takes 1 ms for 15
+_LEAST_SPAN = 0.1
+
+
+class Passages(Mapping[str, str]):
+    """The texts to embed by their keys, newest first, as the index has them at the moment of asking."""
+
+    def __init__(self, index: KeywordIndex) -> None:
+        self._index = index
+
+    def __iter__(self) -> Iterator[str]:
+        rows = self._index.read(lambda reader: reader.select("vector", "ORDER BY key DESC"), fresh=False)
+        return iter(dict.fromkeys(key for (key,) in rows))
+
+    def __len__(self) -> int:
+        return int(
+            self._index.read(lambda reader: reader.select("count(DISTINCT vector)"), fresh=False)[0][0]
+        )
+
+    def __getitem__(self, key: str) -> str:
+        where = ANYWHERE.also("key = (SELECT key FROM chunks WHERE vector = ?)", key)
+        for chunk in self._index.read(lambda reader: reader.chunks(where), fresh=False).values():
+            return chunk.passage
+        raise KeyError(key)
+
+
+class Nearness(NamedTuple):
+    vector: Any  # the query's
+    background: float  # its cosine with texts about nothing in particular
+    cosines: dict[str, float]
+
+    @property
+    def closeness(self) -> dict[str, float]:
+        """Cosines on one scale for every model. Some give unrelated texts 0.6, and others 0.1."""
+        span = max(1 - self.background, _LEAST_SPAN)
+        return {key: (cosine - self.background) / span for key, cosine in self.cosines.items()}
+
+
+class Vectors:
+    def __init__(self, workspace: Workspace, index: KeywordIndex) -> None:
+        self._workspace = workspace
+        self._index = index
+        self._lock = threading.Lock()
+        self._opened: tuple[list[str], semantic.Embedder, VectorStore] | None = None
+        self._claim: ExitStack | None = None
+        self.is_warm = False
+        self.fault: MemorySystemError | None = None
+
+    @property
+    def embedder(self) -> semantic.Embedder:
+        return self._open()[0]
+
+    @contextmanager
+    def or_keywords(self) -> Iterator[None]:
+        """The border at which a fault of the model or of Chroma becomes a warning."""
+        try:
+            yield
+        except MemorySystemError as error:
+            self.fault = error
+            self._workspace.warn(f"Searching by keywords alone. {error}")
+        else:
+            self.fault = None
+
+    def sync(self, progress: Progress | None = None, seconds: float | None = None) -> int:
+        """Embed what is missing. Returns how many lines are still without a vector."""
+        store, revision = self._open()[1], self._index.fact("revision")
+        if self._index.fact("embedded") == f"{revision} {store.revision()}":
+            return 0
+        self._bland_vector()
+        missing = store.sync(Passages(self._index), progress, seconds)
+        if not missing:
+            self._index.remember("embedded", f"{revision} {store.revision()}")
+        return missing
+
+    def sync_as_worker(self, progress: Progress | None, stop: Callable[[], bool]) -> int:
+        """Load the model, take the embedding over from scheduled jobs, and work until done or stopped."""
+        self._open()[1].warm_up()
+        self.is_warm = True
+        if not self._claim:
+            with suppress(Conflict), ExitStack() as stack:
+                stack.enter_context(FileLock(self._workspace.path(_WORKER_LOCK), wait=0))
+                self._claim = stack.pop_all()
+        while (missing := self.sync(progress, _SLICE_SECONDS)) and not stop():
+            pass
+        return missing
+
+    def worker_is_running(self) -> bool:
+        return is_held(self._workspace.path(_WORKER_LOCK))
+
+    def nearest(self, text: str, count: int) -> Nearness:
+        embedder, store = self._open()
+        vector = embedder.embed([text])[0]
+        return Nearness(vector, float(vector @ self._bland_vector()), store.nearest(vector, count))
+
+    def closeness(self, near: Nearness, chunks: Iterable[Chunk]) -> dict[str, float]:
+        """`near`, and the first of the other chunks. Empty while too few of those are embedded."""
+        embedder, store = self._open()
+        others = (chunk for chunk in chunks if chunk.vector not in near.cosines)
+        wanted = {chunk.vector: chunk for chunk in islice(others, _MOST_LOOKED_UP)}
+        cosines = near.cosines | store.similarities(near.vector, wanted)
+        missing = [key for key in wanted if key not in cosines]
+        if len(missing) > max(_MOST_FRESH_LINES, _MOST_MISSING_SHARE * len(wanted)):
+            return {}
+        if fresh := missing[:_MOST_FRESH_LINES]:
+            vectors = embedder.embed([wanted[key].passage for key in fresh])
+            cosines |= dict(zip(fresh, (vectors @ near.vector).tolist(), strict=True))
+        return near._replace(cosines=cosines).closeness
+
+    def count(self) -> int:
+        return self._open()[1].count()
+
+    def purge(self) -> None:
+        self._open()[1].purge(Passages(self._index))
+
+    def close(self) -> None:
+        with self._lock:
+            self._shut()
+
+    def _bland_vector(self) -> list[float]:
+        """The mean of sentences about nothing. Kept with the index, so a search embeds only its query."""
+        name = f"bland {self.embedder.name}"
+        if not (kept := self._index.fact(name)):
+            kept = json.dumps(self.embedder.embed(lexicon.lines("bland_sentences")).mean(axis=0).tolist())
+            self._index.remember(name, kept)
+        return list(json.loads(kept))
+
+    def _open(self) -> tuple[semantic.Embedder, VectorStore]:
+        settings = [self._workspace.config[key] for key in _SETTINGS]
+        with self._lock:
+            if not self._opened or self._opened[0] != settings:
+                self._shut()
+                embedder = semantic.open_embedder(self._workspace)
+                self._opened = (settings, embedder, semantic.open_store(self._workspace, embedder))
+            return self._opened[1:]
+
+    def _shut(self) -> None:
+        if self._opened:
+            self._opened[2].close()
+        if self._claim:
+            self._claim.close()
+        self._opened, self._claim, self.is_warm = None, None, False

@@ -1,0 +1,1 @@
+"""Pure functions on language: sentences, terms, dates, Markdown and secrets."""

@@ -1,0 +1,83 @@
+"""What is written of a turn: the task that it belongs to, its facts, and the buffer for a compaction."""
+
+from collections.abc import Iterable
+
+from skill_lib.capture import rules
+from skill_lib.capture.facts import spoken, take_turns
+from skill_lib.capture.judge import Judge
+from skill_lib.notes.conversation import ASSISTANT, OWNER
+from skill_lib.notes.entries import Entry, masked_ends
+from skill_lib.notes.tasks import next_step
+from skill_lib.search import Library
+from skill_lib.search.semantic.models import Embedder
+from skill_lib.store.host import Turn
+from skill_lib.store.state import PastRecall, RecallState
+from skill_lib.store.workspace import Workspace
+from skill_lib.turns.sessions import Session
+
+_ACKNOWLEDGEMENT_CHARS = 120  # a longer reply has done some work
+_END_CHARS = 2_000  # of a long message, its start and its end are held for the buffer and the next turn
+_RECALLS_KEPT = 50
+
+
+def track_task(library: Library, turn: Turn) -> None:
+    with library.workspace.unjournalled():  # `forget` cannot come between the check and the write
+        kept = _storable(library, turn)
+        if kept and not (_only_tells(kept) or _closed_a_task(library.workspace, turn)):
+            library.handoffs.note_turn(kept.text, kept.reply, kept.when, kept.source)
+
+
+def keep_turn(
+    library: Library, session: Session, turn: Turn, recalled: list[str], embedder: Embedder | None
+) -> None:
+    """Log the turn and capture its facts. `recalled` has the ids of the hits that it was given."""
+    # Not the session's last answer, which may have been to someone else.
+    turn = turn._replace(before=session.recent[-1].reply if session.recent else "")
+    asked, reply = (masked_ends(spoken(library, text), _END_CHARS) for text in (turn.text, turn.reply))
+    session.recent.append(Turn(asked, turn.when, reply=reply))
+    saved = take_turns(library, [turn], embedder)
+    if recalled:
+        with RecallState.editing(library.workspace) as state:
+            state.items = [*state.items, PastRecall(library.workspace.now(), recalled)][-_RECALLS_KEPT:]
+    library.session_log.add("log_turn", recalled=len(recalled), saved=len(saved))
+
+
+def fill_buffer(library: Library, turns: Iterable[Turn]) -> None:
+    library.working_buffer.keep(
+        Entry(text, library.workspace.local(turn.when), speaker)
+        for turn in filter(None, (_storable(library, turn) for turn in turns))
+        for speaker, text in ((OWNER, turn.text), (ASSISTANT, turn.reply))
+        if text
+    )
+
+
+def _storable(library: Library, turn: Turn) -> Turn | None:
+    """Without our own injected text, and without anything that the owner has had forgotten since."""
+    text, covers = spoken(library, turn.text), library.forgotten.covers
+    if not text or covers(text, turn.when):
+        return None
+    return turn._replace(
+        text=text, reply="" if covers(turn.reply, turn.when) else spoken(library, turn.reply)
+    )
+
+
+def _only_tells(turn: Turn) -> bool:
+    """ "I am allergic to peanuts", answered with "Noted", is a fact for capture and no task."""
+    if not 0 < len(turn.reply) <= _ACKNOWLEDGEMENT_CHARS or next_step(f"{turn.text}\n{turn.reply}"):
+        return False
+    said = rules.statements(turn.text)
+    verdicts = Judge().verdicts([(statement.text, "") for statement in said])
+    return any(
+        statement.requested or (verdict.worth > 0.5 and verdict.tag in ("preference", "instruction"))
+        for statement, verdict in zip(said, verdicts, strict=True)
+    )
+
+
+def _closed_a_task(workspace: Workspace, turn: Turn) -> bool:
+    """If the agent ran `handoff done` in this turn, the words that asked for it must not open a new task."""
+    for record in workspace.writer.journal.records():
+        if record.at < turn.when.replace(microsecond=0):
+            break
+        if record.label == "handoff done" and not record.undone:
+            return True
+    return False

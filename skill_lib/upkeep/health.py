@@ -1,0 +1,213 @@
+"""`health`: six checks, each with its fix. What the owner chose not to switch on is no failure."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, NamedTuple
+
+from skill_lib.notes.kinds import ROLLING
+from skill_lib.notes.notebook import Notebook
+from skill_lib.search import Library
+from skill_lib.search.scanner import searchable_notes
+from skill_lib.store import layout, limits
+from skill_lib.store.errors import MemorySystemError, named_os_errors
+from skill_lib.store.host import Check, Problem
+from skill_lib.store.limits import HOST_SHOWS_CHARS
+from skill_lib.store.state import Fault, HookState
+from skill_lib.store.words import Words
+from skill_lib.store.workspace import Workspace
+from skill_lib.text.dates import parse_time
+from skill_lib.text.markdown import lines_of
+from skill_lib.text.secrets import redact
+from skill_lib.upkeep.checkpoint import CheckpointState, model_named
+from skill_lib.upkeep.checkpoint.asking import ChatEndpoint
+
+_MOST_FAILED = {"healthy": 1, "attention": 2}  # checks; past that it needs repair
+_MOST_NAMED = 5
+_QUIET = timedelta(days=14)
+_FEW_LINES = 100  # a search or the worker embeds these in passing
+_EMBEDDED_WITHIN = timedelta(days=2)  # the nightly index has had its turn by then
+
+
+class Usage(NamedTuple):
+    kind: str  # memory, core or brain
+    path: str
+    used: int
+    most: int
+    unit: str  # characters or bytes
+
+    @property
+    def is_over(self) -> bool:
+        return self.used > self.most
+
+
+class Result(NamedTuple):
+    name: str
+    summary: str
+    faults: list[Problem]
+    warnings: tuple[Problem, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    @property
+    def mark(self) -> str:
+        return "✗" if self.faults else "!" if self.warnings else "✓"
+
+    def as_json(self) -> dict[str, Any]:
+        told = [*self.faults, *self.warnings]
+        details = [*([self.summary] if self.ok else []), *(fault.detail for fault in told)]
+        fixes = dict.fromkeys(fault.fix for fault in told)
+        return {"name": self.name, "ok": self.ok, "detail": " ".join(details), "fix": " ".join(fixes)}
+
+
+class Health(NamedTuple):
+    checks: list[Result]
+
+    @property
+    def score(self) -> int:
+        return sum(check.ok for check in self.checks)
+
+    @property
+    def status(self) -> str:
+        failed = [check.name for check in self.checks if not check.ok]
+        fitting = (status for status, most in _MOST_FAILED.items() if len(failed) <= most)
+        return "repair" if "hooks" in failed else next(fitting, "repair")
+
+    @property
+    def faults(self) -> list[Problem]:
+        return [fault for check in self.checks for fault in check.faults]
+
+    def as_json(self) -> dict[str, Any]:
+        checks = [check.as_json() for check in self.checks]
+        return {"score": self.score, "status": self.status, "checks": checks}
+
+
+def worded(words: Words, kind: str, subject: str = "", /, **values: object) -> Problem:
+    """A fault that words/health.json describes."""
+    detail, fix = (words.say(f"health.{key}", subject=subject, **values) for key in (kind, f"{kind}_fix"))
+    return Problem(f"{kind} {subject}".strip(), detail, fix)
+
+
+def check_health(library: Library, *, probe: bool = False) -> Health:
+    """The host adds the checks of its jobs and hooks. With `probe` it may be asked whether they are live."""
+    ours = {"limits": _check_limits, "notes": _check_notes, "index": _check_index}
+    checks: dict[str, Callable[[], Check]] = {name: partial(check, library) for name, check in ours.items()}
+    theirs = library.host.checks(library.workspace, probe=probe)
+    theirs.setdefault("checkpoint", partial(check_checkpoint, library.workspace))
+    return Health([_result(name, check) for name, check in {**checks, **theirs}.items()])
+
+
+def check_checkpoint(workspace: Workspace) -> Check:
+    state, words, model = CheckpointState.load(workspace), workspace.words, workspace.config["llm"]
+    fault = state.fault if model and state.fault and state.fault.of == model_named(workspace) else None
+    if model not in ("", "host"):
+        try:
+            ChatEndpoint(workspace.config).probe()
+        except MemorySystemError as error:
+            fault = Fault(error.cause, error.fix)
+    how = words.say("health.by_model", model=model) if model else words.say("health.by_picking")
+    when = state.at and f"{workspace.local(state.at):%Y-%m-%d %H:%M}"
+    summary = words.say(f"health.checkpoint_{'ok' if when else 'never'}", time=when, how=how)
+    return Check(summary, [Problem("model", fault.cause, fault.fix)] if fault else [])
+
+
+def _result(name: str, check: Callable[[], Check]) -> Result:
+    """A check that cannot be made has failed, and the others still run."""
+    try:
+        with named_os_errors():
+            return Result(name, *check())
+    except MemorySystemError as error:
+        return Result(name, "", [Problem(name, error.cause, error.fix)], ())
+
+
+def _check_limits(notebook: Notebook) -> Check:
+    workspace, faults, warnings = notebook.workspace, list[Problem](), list[Problem]()
+    for usage in usages(notebook):
+        if usage.is_over:
+            fault = worded(
+                workspace.words, f"over_{usage.kind}", usage.path, used=usage.used, most=usage.most
+            )
+            is_chosen = usage.kind == "memory" and not workspace.config["slim.auto"]
+            (warnings if is_chosen and usage.used <= HOST_SHOWS_CHARS else faults).append(fault)
+    return Check(workspace.say("health.limits_ok"), faults[:_MOST_NAMED], tuple(warnings))
+
+
+def _check_notes(notebook: Notebook) -> Check:
+    workspace, words = notebook.workspace, notebook.workspace.words
+    paths = sorted(searchable_notes(workspace))
+    faults = [fault for path in (*paths, *ROLLING) if (fault := _fault_in(workspace, path))]
+    if len(faults) > _MOST_NAMED:
+        faults[_MOST_NAMED:] = [worded(words, "more_notes", count=len(faults) - _MOST_NAMED)]
+    if not workspace.is_set_up:
+        faults.append(worded(words, "not_set_up", root=workspace.root))
+    elif not os.access(workspace.path(layout.OURS), os.W_OK):
+        faults.append(worded(words, "read_only", layout.OURS))
+    written, warnings = _last_written(workspace, [*paths, *ROLLING]), []
+    if written and workspace.now() - written > _QUIET:
+        # An owner who is away has done nothing wrong. Turns that left no trace are a fault.
+        turn = HookState.load(workspace).last_turn
+        if turn and turn - written > _QUIET:
+            faults.append(worded(words, "not_recording", day=written.date()))
+        else:
+            warnings.append(worded(words, "quiet", day=written.date()))
+    return Check(words.say("health.notes_ok", count=len(paths)), faults, tuple(warnings))
+
+
+def _check_index(library: Library) -> Check:
+    workspace, finder = library.workspace, library.finder
+    words, stats = workspace.words, finder.stats()
+    faults = [Problem("semantic", finder.fault.cause, finder.fault.fix)] if finder.fault else []
+    if workspace.root.is_dir() and not _holds_a_file(workspace, layout.CACHE):
+        faults.append(worded(words, "no_cache", layout.CACHE))
+    warnings: list[Problem] = []
+    waiting = stats["distinct_passages"] - stats.get("vectors", stats["distinct_passages"])
+    if waiting > _FEW_LINES:
+        last = parse_time(stats["last_index"])
+        is_stuck = last and workspace.now() - last > _EMBEDDED_WITHIN and workspace.config["schedule.enabled"]
+        (faults if is_stuck else warnings).append(worded(words, "unembedded", count=waiting))
+    summary = words.say(f"health.index_{stats['mode']}", count=stats["chunks"])
+    return Check(summary, faults, tuple(warnings))
+
+
+def _fault_in(workspace: Workspace, path: str) -> Problem | None:
+    try:
+        note = workspace.read(path)
+    except MemorySystemError as error:
+        if isinstance(error.__cause__, UnicodeDecodeError):
+            return worded(workspace.words, "not_utf8", path, byte=error.__cause__.start)
+        return Problem(f"unreadable {path}", error.cause, error.fix)
+    # Line by line, since each rule of redaction runs only on a text that holds its cue.
+    secret = (number for number, line in enumerate(lines_of(note), 1) if redact(line) != line)
+    line = next(secret, None)
+    return worded(workspace.words, "secret", path, line=line) if line else None
+
+
+def _last_written(workspace: Workspace, paths: list[str]) -> datetime | None:
+    """MEMORY.md is left out: the host and we rewrite it with no word from the owner."""
+    times = []
+    for path in paths:
+        with suppress(OSError):
+            times += [workspace.path(path).stat().st_mtime] if path != layout.INDEX else []
+    return workspace.local(datetime.fromtimestamp(max(times)).astimezone()) if times else None
+
+
+def _holds_a_file(workspace: Workspace, folder: str) -> bool:
+    path = workspace.path(folder)
+    return path.is_dir() and os.access(path, os.W_OK) and any(file.is_file() for file in path.iterdir())
+
+
+def usages(notebook: Notebook) -> list[Usage]:
+    """How much of its limit each limited note uses."""
+    workspace, core = notebook.workspace, 0
+    with suppress(OSError):
+        core = workspace.path(layout.CORE).stat().st_size
+    index = len(workspace.read_or_skip(layout.INDEX))
+    return [
+        Usage("memory", layout.INDEX, index, limits.MEMORY_FILE_CHARS, "characters"),
+        Usage("core", layout.CORE, core, limits.CORE_BYTES - 1, "bytes"),
+        *(Usage("brain", b.path, b.bytes, limits.BRAIN_BYTES - 1, "bytes") for b in notebook.brains.all()),
+    ]
