@@ -122,7 +122,7 @@ def _to_json(value: Any) -> Any:
     if is_dataclass(value):
         value = {each.name: getattr(value, each.name) for each in fields(value)}
     if isinstance(value, dict):
-        return {key: _to_json(item) for key, item in value.items() if item is not None}
+        return {key: _to_json(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_to_json, value))
     return (

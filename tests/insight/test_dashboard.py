@@ -71,7 +71,7 @@ def test_the_command_beside_a_recalled_line_forgets_it(filled, opened, run, work
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize(("lang", "title"), [("zh", "空间占用"), ("en", "Usage used")])
+@pytest.mark.parametrize(("lang", "title"), [("zh", "空间占用"), ("en", "Room used")])
 def test_it_fits_a_phone_in_light_and_dark(filled, opened, workspace, lang, title):
     workspace.config.set("lang", lang)
     backgrounds = set()

@@ -12,7 +12,7 @@ from skill_lib.search.semantic.models import DEFAULT_MODEL, PIECES, STAND_IN, WE
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.places import PACK
 
-download = pytest.importorskip("skill_lib.recall.semantic.download", exc_type=ImportError)
+download = pytest.importorskip("skill_lib.bootstrap.download", exc_type=ImportError)
 
 BYTES = bytes(range(256)) * 4000
 
@@ -83,7 +83,7 @@ def test_asking_whether_a_model_is_installed_loads_nothing_heavy(hub, memory, ro
     code = """if True:
         import sys
         from skill_lib import Memory
-        from skill_lib.recall import semantic
+        from skill_lib.search import semantic
         assert not semantic.is_installed(Memory(sys.argv[1]).workspace)
         assert not {"hashlib", "numpy", "subprocess", "httpx2"} & set(sys.modules)
     """

@@ -141,7 +141,7 @@ def test_a_script_without_a_main_guard_runs_once_and_leaves_nothing_when_killed(
     code = """if True:
         import os, signal, sys
         from skill_lib import Memory
-        from skill_lib.recall.semantic.chroma_process import chroma_process
+        from skill_lib.search.semantic.chroma_process import chroma_process
         Memory(sys.argv[1]).index()
         print(chroma_process(os.getpid())._child.pid, flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
