@@ -217,7 +217,12 @@ class Gateway:
         """One turn of `openclaw agent`, in the agent's main session or in the named one."""
         asked = len(self.model.requests)
         where = ["--session-key", f"agent:{agent}:{session}"] if session else ["--agent", agent]
-        reply = self.openclaw("agent", *where, "--message", text).stdout.strip()
+        done = self.openclaw("agent", *where, "--message", text, check=False)
+        # On a busy machine the host can fail to close one agent's database to open another's.
+        if "Agent database cleanup failed" in done.stderr and not self.model.requests[asked:]:
+            done = self.openclaw("agent", *where, "--message", text, check=False)
+        assert not done.returncode, f"The turn failed:\n{done.stdout}\n{done.stderr}"
+        reply = done.stdout.strip()
         # After a kill, the host resumes the turn that was cut off, at a moment of its own.
         return Turn([request for request in self.model.requests[asked:] if text in request.prompt], reply)
 
