@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
-from skill_lib.enhancer.old_store import import_old_store
-from skill_lib.enhancer.records import Record, comment_for, export, id_of, line_with, read_comment, record_of
+from skill_lib.enhancer import records
+from skill_lib.enhancer.records import Record
 from skill_lib.memory import Memory
-from skill_lib.notes.entries import parse_entry
+from skill_lib.notes.entries import gist, parse_entry
 from skill_lib.search.hits import MOST_HITS, Hit
 from skill_lib.search.quoting import inert
 from skill_lib.store import layout
@@ -30,7 +30,7 @@ class MemoryEnhancer:
         self.workspace = self.memory.workspace.root
         # Callers edit these. None has an effect: no memory is ever evicted or cut short.
         self.config = {"vector_dim": 384, "max_memory_size": 1000, "chunk_size": 500, "min_keyword_len": 2}
-        import_old_store(self.memory)
+        records.import_old_store(self.memory)
 
     def load_openclaw_memory(self) -> int:
         """Index the notes, and return how many memories there are."""
@@ -45,7 +45,9 @@ class MemoryEnhancer:
     ) -> str:
         """Returns an id that `search --detail` and `forget` take. A repeat gets the first one's."""
         with self.memory.workspace.change("observe"):
-            saved = self.memory.record(content, memory_type, source=comment_for(source or "manual", metadata))
+            saved = self.memory.record(
+                content, memory_type, source=records.comment_for(source or "manual", metadata)
+            )
             if saved.path == layout.PREFERENCES:
                 self.memory.refresh_index()
         return self._id(saved.path, saved.text)
@@ -84,7 +86,7 @@ class MemoryEnhancer:
     def get_stats(self) -> dict[str, Any]:
         stats = self.memory.finder.stats()
         entries = (*self.memory.observations.entries(), *self.memory.preferences.entries())
-        given = (read_comment(entry.source)[0] for entry in entries if entry.source)
+        given = (records.read_comment(entry.source)[0] for entry in entries if entry.source)
         sources = sorted({*stats["sources"], *given})
         return {
             "total_memories": stats["chunks"],
@@ -95,19 +97,21 @@ class MemoryEnhancer:
 
     def export_memories(self, output_file: str | os.PathLike[str] | None = None) -> str:
         """Write every memory as Markdown, or as JSON if the name ends in .json. Returns the path."""
-        records = [record for _, record in self._records(self.memory.finder.hits())]
-        return str(export(self.memory.workspace, records, output_file))
+        found = [record for _, record in self._records(self.memory.finder.hits())]
+        return str(records.export(self.memory.workspace, found, output_file))
 
     def _records(self, hits: Iterable[Hit]) -> Iterator[tuple[Hit, Record]]:
         lines, seen = cache(self._lines), set()
         for hit in hits:
-            record = record_of(hit, "".join(lines(hit.source)[hit.line - 1 : hit.line]))
+            record = records.record_of(hit, "".join(lines(hit.source)[hit.line - 1 : hit.line]))
             if record["id"] not in seen:
                 seen.add(record["id"])
                 yield hit, record
 
     def _id(self, path: str, text: str) -> str:
-        return id_of(path, line_with(text, self._lines(path)))
+        wanted = gist(text)
+        line = next((line for line in reversed(self._lines(path)) if gist(line) == wanted), text)
+        return records.id_of(path, line)
 
     def _lines(self, path: str) -> list[str]:
         return lines_of(self.memory.workspace.read_or_skip(path))

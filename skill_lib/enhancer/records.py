@@ -1,19 +1,24 @@
-"""memory-enhancer's record: how it is kept as an entry, read back, and exported."""
+"""memory-enhancer's record: how it is kept as an entry, read back, exported and imported."""
 
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skill_lib.notes.entries import fingerprint, gist, parse_entry
+from skill_lib.memory import Memory
+from skill_lib.notes.entries import Entry, checked_tag, fingerprint, flatten, parse_entry
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Hit
+from skill_lib.search.scanner import every_note
 from skill_lib.store import layout
-from skill_lib.store.errors import BadInput, OverLimit
+from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit, Unreadable
 from skill_lib.store.limits import ENTRY_CHARS
 from skill_lib.store.workspace import Workspace
+from skill_lib.text.dates import parse_time
 from skill_lib.text.secrets import redact
+from skill_lib.text.terms import squash
 
 Record = dict[str, Any]
 
@@ -23,6 +28,7 @@ _MESSAGE_MARK = re.compile(r" #[0-9a-f]{8}$")  # ties a captured entry to its li
 _FRAGILE = re.compile(r"[<>]|(?<= ) |[^\S ]")
 _MARK = "<!-- memory-system:export -->\n"
 _STARTS_OF_AN_EXPORT = (_MARK.encode(), b'[\n {\n  "id": ', b"[]")
+_IMPORT_STATE = "enhancer-import"
 
 
 def comment_for(source: str, metadata: dict[str, Any] | None) -> str:
@@ -71,11 +77,6 @@ def id_of(path: str, line: str) -> str:
     return next((chunk.id for chunk in chunks_of(path, line)), fingerprint(line)[:TEXT_ID_LENGTH])
 
 
-def line_with(text: str, lines: list[str]) -> str:
-    wanted = gist(text)
-    return next((line for line in reversed(lines) if gist(line) == wanted), text)
-
-
 def export(workspace: Workspace, records: list[Record], file: str | os.PathLike[str] | None) -> Path:
     """By default among our reports, where search does not find every memory a second time."""
     if file is None:
@@ -100,3 +101,73 @@ def _markdown(workspace: Workspace, records: list[Record]) -> str:
         by_source.setdefault(record["source"], []).append(line)
     sections = (f"\n## {source}\n\n{''.join(lines)}" for source, lines in by_source.items())
     return f"{_MARK}# {workspace.say('enhancer.export_title', count=len(records))}\n{''.join(sections)}"
+
+
+def import_old_store(memory: Memory) -> None:
+    """Brings over what exists only in memory-enhancer's own store, which is never changed.
+
+    A record that was seen before stays out, even if deleted since.
+    """
+    workspace = memory.workspace
+    if not (path := workspace.path(layout.ENHANCER_STORE)).is_file():
+        return
+    stamp = [path.stat().st_size, path.stat().st_mtime_ns]
+    if workspace.load_state(_IMPORT_STATE).get("stamp") == stamp:
+        return
+    try:
+        with workspace.unjournalled():
+            seen = set(workspace.load_state(_IMPORT_STATE).get("seen", ()))
+            _append(memory, list(_new_entries(memory, seen)))
+            workspace.save_state(_IMPORT_STATE, {"stamp": stamp, "seen": sorted(seen)})
+    except MemorySystemError as error:
+        workspace.warn(f"memory-enhancer's store was not imported. {error}")
+
+
+def _new_entries(memory: Memory, seen: set[str]) -> Iterator[Entry]:
+    workspace = memory.workspace
+    records = _old_records(workspace)
+    notes = {path: squash(workspace.read_or_skip(path)) for path in every_note(workspace)}
+    for record in records:
+        text, source = flatten(record["content"]), str(record.get("source") or "manual")
+        if not text or fingerprint(text) in seen:
+            continue
+        seen.add(fingerprint(text))
+        wanted = squash(record["content"].removesuffix("..."))  # it cut long texts short
+        if wanted in notes.get(source, "") or any(wanted in note for note in notes.values()):
+            continue
+        if not memory.forgotten.covers(text):
+            comment = comment_for(source, record.get("metadata"))
+            created = workspace.local(parse_time(str(record.get("created_at"))))
+            yield Entry(text, created, _tag(record), comment)
+
+
+def _old_records(workspace: Workspace) -> list[Record]:
+    path = layout.ENHANCER_STORE
+    try:
+        listed = json.loads(workspace.read(path) or "[]")
+        if not isinstance(listed, list):
+            raise ValueError("it holds no list")
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"{path} is damaged: {error}.", "Mend it, or move it away.") from None
+    records = [item for item in listed if isinstance(item, dict) and isinstance(item.get("content"), str)]
+    if skipped := len(listed) - len(records):
+        workspace.warn(f"{skipped} of the records in {path} have no content, and were left out.")
+    return records
+
+
+def _tag(record: Record) -> str:
+    with suppress(BadInput):
+        return checked_tag(str(record.get("type") or ""))
+    return "general"
+
+
+def _append(memory: Memory, entries: list[Entry]) -> None:
+    """One write for each note, since a store may hold thousands."""
+    preferences = [entry for entry in entries if entry.tag in memory.preferences.kind.tags]
+    others = [entry for entry in entries if entry.tag not in memory.preferences.kind.tags]
+    with memory.workspace.change("import from memory-enhancer"):
+        if others:
+            memory.observations.extend(others)
+        if preferences:
+            memory.preferences.extend(preferences)
+            memory.refresh_index()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skill_lib.bootstrap import print_utf8
 from skill_lib.enhancer.api import MemoryEnhancer
-from skill_lib.store.errors import MemorySystemError, from_os_error
+from skill_lib.store.errors import MemorySystemError, named_os_errors
 from skill_lib.store.workspace import read_text_file
 
 USAGE = """\
@@ -39,11 +39,12 @@ def main(kind: type[MemoryEnhancer]) -> int:
         print(usage, end="")
         return 0
     try:
-        enhancer = kind(workspace)
-        for flag, value in actions:
-            print("\n".join(_run(enhancer, flag, value)))
-    except (MemorySystemError, OSError) as error:
-        print(f"Error: {from_os_error(error) if isinstance(error, OSError) else error}", file=sys.stderr)
+        with named_os_errors():
+            enhancer = kind(workspace)
+            for flag, value in actions:
+                print("\n".join(_run(enhancer, flag, value)))
+    except MemorySystemError as error:
+        print(f"Error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 1

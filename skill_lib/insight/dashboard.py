@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from skill_lib.insight.graph import Edge, Graph, Links, Node
+from skill_lib.insight.graph import Graph, Links, Node
 from skill_lib.insight.report import lines_to_cite
 from skill_lib.insight.review import Review
 from skill_lib.insight.topics import find_topics
@@ -38,11 +38,6 @@ class Placed(NamedTuple):
     y: int
 
 
-class Drawing(NamedTuple):
-    nodes: list[Placed]
-    edges: list[tuple[Placed, Placed, Edge]]
-
-
 def write_dashboard(library: Library, target: Path | None = None) -> Path:
     """It replaces an earlier dashboard, and no other file."""
     workspace = library.workspace
@@ -60,6 +55,7 @@ def _page(library: Library) -> str:
     workspace, words = library.workspace, library.workspace.words
     lines = lines_to_cite(library)
     links, period = Links(lines, library.archive.moved()), Review(lines, workspace.now(), 7)
+    graph = links.graph().drawable(_NODES)
     index = "\n".join(library.index_block.lines())
     brief = library.brief(index)
     memory, core, *brains = usages(library)
@@ -75,12 +71,13 @@ def _page(library: Library) -> str:
         now=workspace.now(),
         health=check_health(library),
         brief="\n".join([index, "", *brief.split("\n")[1:-1]]),  # without its fence
-        rooms=[*ours, memory, core, *brains[:_BRAINS]],
+        usages=[*ours, memory, core, *brains[:_BRAINS]],
         more_brains=len(brains[_BRAINS:]),
         weeks=_weeks(period),
         period=period,
         topics=find_topics(period, links.names),
-        drawing=_draw(links.graph().drawable(_NODES)),
+        placed=_place(graph),
+        edges=graph.edges,
         canvas=(WIDTH, HEIGHT),
         saved=_saved(lines),
         recalled=_recalled(workspace, lines),
@@ -95,7 +92,8 @@ def _weeks(period: Review) -> list[tuple[date, int]]:
         return []
     first, last = min(counts), max(counts)
     shown = min((last - first).days // 7 + 1, _WEEKS)
-    return [(day, counts[day]) for back in reversed(range(shown)) for day in [last - timedelta(weeks=back)]]
+    mondays = (last - timedelta(weeks=back) for back in reversed(range(shown)))
+    return [(monday, counts[monday]) for monday in mondays]
 
 
 def _saved(lines: list[Citation]) -> list[tuple[str, Citation]]:
@@ -114,18 +112,18 @@ def _recalled(workspace: Workspace, lines: list[Citation]) -> list[tuple[str, Ci
     return [(day, by_id[line_id]) for line_id, day in newest.items()][:_RECENT]
 
 
-def _draw(graph: Graph) -> Drawing:
+def _place(graph: Graph) -> dict[str, Placed]:
     """Where the nodes go is worked out here, so that the page needs no script."""
     linked = {end for edge in graph.edges for end in edge[:2]}
     graph = graph._replace(nodes={name: node for name, node in graph.nodes.items() if name in linked})
-    points, free = _spread(graph), _cells()
+    points, free = _force_layout(graph), _cells()
     placed = {}
     for name, node in graph.nodes.items():
         cell = min(free, key=lambda cell: abs(cell - points[name]))
         free.remove(cell)
         label = clip(node.label, 8 if is_cjk(node.label) else 15)
         placed[name] = Placed(node, label, round(cell.real * WIDTH), round(cell.imag * HEIGHT))
-    return Drawing(list(placed.values()), [(placed[e.source], placed[e.target], e) for e in graph.edges])
+    return placed
 
 
 def _cells() -> list[complex]:
@@ -137,7 +135,7 @@ def _cells() -> list[complex]:
     ]
 
 
-def _spread(graph: Graph) -> dict[str, complex]:
+def _force_layout(graph: Graph) -> dict[str, complex]:
     """Fruchterman and Reingold's forces: nodes push each other away and edges pull. In the unit square."""
     points = {name: cmath.rect((n + 1) ** 0.5, n * _GOLDEN_ANGLE) for n, name in enumerate(graph.nodes)}
     for step in range(_STEPS):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import islice
 
-from skill_lib.insight.review import HORIZON, Finding, Review, argument, counted
+from skill_lib.insight.review import HORIZON, Finding, Review, plural, shell_argument
 from skill_lib.notes import blocks
 from skill_lib.notes.entries import gist
 from skill_lib.notes.notebook import Notebook
@@ -47,8 +47,8 @@ class Dropped:
         found = list(islice(self._tasks(), _MOST_OF_A_KIND))
         projects = [name for name in self._names.all.values() if name.kind == "project"]
         found += islice(filter(None, map(self._project, projects)), _MOST_OF_A_KIND)
-        told = {line.id for finding in found for line in finding.evidence}
-        return found + list(islice(self._to_dos(told), _MOST_OF_A_KIND))
+        cited = {line.id for finding in found for line in finding.evidence}
+        return found + list(islice(self._to_dos(cited), _MOST_OF_A_KIND))
 
     def _tasks(self) -> Iterator[Finding]:
         """An idle task is filed after two weeks, which is just when its owner forgets it."""
@@ -57,11 +57,10 @@ class Dropped:
         for task in [*still_open, *handoffs.history()]:
             newest.setdefault(squash(task.name), task)
         filed = [line for line in reversed(period.in_horizon) if _is_handoff(line.source)]
+        done_marks = tuple(in_every_language("handoff.done"))
         for task in newest.values():
             step, day = task.next or task.heard_next, task.updated and task.updated.date()
-            is_done = any(
-                remark.endswith(tuple(in_every_language("handoff.done"))) for remark in task.remarks
-            )
+            is_done = any(remark.endswith(done_marks) for remark in task.remarks)
             if not (step and day) or is_done or not period.is_quiet(day) or period.start - day > HORIZON:
                 continue
             held = self._card if task in still_open else filed
@@ -69,7 +68,7 @@ class Dropped:
             if line and not self._taken_up(step, day):
                 subject, line = clip(plain(handoffs.subject(task)), 60), line._replace(day=day)
                 if task in still_open:
-                    command = f"openclaw-mem handoff done --task {argument(task.name)}"
+                    command = f"openclaw-mem handoff done --task {shell_argument(task.name)}"
                     yield self._finding("task", subject, day, [line], command)
                 else:
                     yield self._finding("filed_task", subject, day, [line])
@@ -80,7 +79,7 @@ class Dropped:
         last = named[-1].day if named else None
         if not self._period.is_quiet(last):
             return None
-        written = self._written(project.id)
+        written = self._modified_on(project.id)
         if written <= self._period.today and not self._period.is_quiet(written):
             return None
         mentions = (line for line in reversed(named) if not _is_handoff(line.source))
@@ -90,15 +89,15 @@ class Dropped:
         kind = "project" if last else "unnamed_project"
         return self._finding(kind, project.spellings[0], last, steps) if steps else None
 
-    def _to_dos(self, told: set[str]) -> Iterator[Finding]:
+    def _to_dos(self, cited: set[str]) -> Iterator[Finding]:
         path, free_text = self._notebook.handoffs.free_text()
         card = self._card if path == layout.HANDOFF else self._notes.get(path, [])
-        written = [line._replace(day=line.day or self._written(path)) for line in card if free_text]
+        written = [line._replace(day=line.day or self._modified_on(path)) for line in card if free_text]
         handed_over = [line for line in written if any(line.text in said for said in free_text)]
         notes = (line for line in self._noted if not line.source.startswith(layout.CONVERSATIONS))
         newest = {gist(line.text): line for line in (*notes, *handed_over) if _is_step(line)}
         waiting = [
-            line for line in newest.values() if self._period.is_quiet(line.day) and line.id not in told
+            line for line in newest.values() if self._period.is_quiet(line.day) and line.id not in cited
         ]
         waiting.sort(key=lambda line: (recency(line)[0], -line.number), reverse=True)
         for steps in by_source(self._open(waiting)).values():
@@ -121,14 +120,14 @@ class Dropped:
                 return True
         return False
 
-    def _written(self, path: str) -> date:
+    def _modified_on(self, path: str) -> date:
         workspace = self._notebook.workspace
         return datetime.fromtimestamp(workspace.path(path).stat().st_mtime, workspace.zone).date()
 
     def _finding(
         self, kind: str, subject: str, day: date | None, lines: list[Citation], command: str = ""
     ) -> Finding:
-        say, days = self._words.say, counted(self._words, "day", self._period.age(day))
+        say, days = self._words.say, plural(self._words, "day", self._period.age(day))
         claim = say(f"analysis.{kind}_claim", days=days, day=day)
         return Finding(subject, claim, lines, say(f"analysis.{kind}_advice"), command)
 
@@ -139,9 +138,8 @@ def _is_handoff(source: str) -> bool:
 
 def _is_step(line: Citation) -> bool:
     marked = _STEP.match(line.text) or line.tag in ("next", "todo") or _STEP_HEADING.fullmatch(line.above[-1])
-    return bool(marked or (_STEP_CUE.search(line.folded) and next_step(line.text))) and not _DONE.match(
-        line.text
-    )
+    is_step = marked or (_STEP_CUE.search(line.folded) and next_step(line.text))
+    return bool(is_step) and not _DONE.match(line.text)
 
 
 def _is_unsettled(line: Citation) -> bool:

@@ -10,7 +10,6 @@ from skill_lib.notes.notebook import Notebook
 from skill_lib.store import layout
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import clip
-from skill_lib.text.markdown import lines_of
 from skill_lib.text.sentences import is_question, is_small_talk
 from skill_lib.text.terms import terms
 
@@ -28,30 +27,28 @@ class FaqEntry(NamedTuple):
 
 
 def write_faq(notebook: Notebook) -> str:
-    gone = notebook.corrections.superseded()
-    note = lines_of(notebook.workspace.read_or_skip(layout.ERRORS))
+    superseded = notebook.corrections.superseded()
+    note = markdown.lines_of(notebook.workspace.read_or_skip(layout.ERRORS))
     errors = [
         _resolved(lesson, note)
         for lesson in reversed(notebook.errors.entries())
-        if lesson.is_resolved and fingerprint(lesson.summary) not in gone
+        if lesson.is_resolved and fingerprint(lesson.summary) not in superseded
     ]
-    newest = {gist(answer.question): answer for answer in _answered(notebook, gone)}
+    newest = {gist(answer.question): answer for answer in _answered(notebook, superseded)}
     questions = sorted(newest.values(), key=lambda answer: answer.day, reverse=True)
     return notebook.workspace.words.render("faq.md", questions=questions, errors=errors)
 
 
-def _answered(notebook: Notebook, gone: set[str]) -> Iterator[FaqEntry]:
+def _answered(notebook: Notebook, superseded: set[str]) -> Iterator[FaqEntry]:
     asked: tuple[str, Entry] | None = None
     for path, number, entry in notebook.conversation.lines():
         if entry.tag == ASSISTANT and asked and asked[1].source == entry.source:
             place, question = asked
-            if not _NO_ANSWER.search(entry.text) and not gone & {
-                *map(fingerprint, (question.text, entry.text))
-            }:
+            is_corrected = fingerprint(question.text) in superseded or fingerprint(entry.text) in superseded
+            if not (is_corrected or _NO_ANSWER.search(entry.text)):
                 yield FaqEntry(flatten(question.text), flatten(entry.text), place, f"{entry.when:%Y-%m-%d}")
-        asked = (
-            (f"{path}:{number}", entry) if entry.tag == OWNER and _is_lasting_question(entry.text) else None
-        )
+        is_asking = entry.tag == OWNER and _is_lasting_question(entry.text)
+        asked = (f"{path}:{number}", entry) if is_asking else None
 
 
 def _is_lasting_question(text: str) -> bool:

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import math
+import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from heapq import nlargest
 from itertools import combinations
 from operator import add
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
-from skill_lib.insight.references import References
 from skill_lib.search.citations import Citation, recency, stem
 from skill_lib.search.names import Names
 from skill_lib.store import layout
 from skill_lib.text.budget import clip
-from skill_lib.text.terms import CJK, is_generic
+from skill_lib.text.terms import CJK, fold, is_generic
 
 NAMED = ("project", "entity", "topic")
 _LABEL_CHARS = 40
@@ -30,6 +31,14 @@ _MOST_HOLDERS = 12
 _LEAST_SHARED = 3  # fewer words in common is chance
 _LEAST_COSINE = 0.06
 _NEIGHBOURS = 3
+_REFERENCE = re.compile(
+    r"""\[\[(?P<wikilink>[^\[\]|\#]+)[^\[\]]*\]\]
+      | \]\(<?(?P<link>[^()<>\#"]+?)(?:\#[^()]*|>?(?:\ "[^"]*")?)\)
+      | `(?P<quoted>[^`]+\.md)(?::\d+)?`
+      | (?P<path>(?:(?<![a-z])memory/|\.learnings/|(?<![\w./:-])(?=[\w.])(?a:[\w.]))
+                 [\w./~-]{0,200}\.md)(?![a-z])""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Node(NamedTuple):
@@ -74,8 +83,9 @@ class Graph(NamedTuple):
         for kind, room in (("decision", size // 10), ("note", size)):
             linked = (node for node in ranked if node.kind == kind and degree[node.id])
             chosen += sorted(linked, key=lambda node: recency(node.home)[0], reverse=True)[:room]
-        nodes = {node.id: node for node in [*chosen, *ranked][: len(chosen) if len(ranked) > size else None]}
-        nodes = dict(list(nodes.items())[:size])
+        if len(ranked) <= size:
+            chosen += [node for node in ranked if node not in chosen]
+        nodes = {node.id: node for node in chosen[:size]}
         drawn: Counter[str] = Counter()
         edges: dict[frozenset[str], Edge] = {}
         inside = (edge for edge in self.edges if edge.source in nodes and edge.target in nodes)
@@ -101,6 +111,46 @@ class Graph(NamedTuple):
         return "\n".join(lines) + "\n"
 
 
+class References:
+    """Markdown links, `[[wikilinks]]` and bare paths, resolved to where their notes are now."""
+
+    def __init__(self, paths: Collection[str], moved: dict[str, str], names: Names) -> None:
+        self._names = names
+        self._came_from = {new: old for old, new in moved.items()}
+        # A note that stands at an old path now wins over the one that was archived from there.
+        self._paths = {fold(old): new for old, new in moved.items() if new in paths}
+        self._paths |= {fold(path): path for path in paths}
+        self._by_stem: dict[str, set[str]] = {}
+        for known_as, path in self._paths.items():
+            self._by_stem.setdefault(stem(known_as), set()).add(path)
+
+    def made_by(self, line: Citation) -> Iterator[tuple[str, str]]:
+        """The id of each thing that a line points at, with the kind of link."""
+        if "[[" not in line.text and "](" not in line.text and ".md" not in line.folded:
+            return
+        for match in _REFERENCE.finditer(line.text):
+            if match["wikilink"]:
+                name = self._names.get(match["wikilink"])
+                target = self.note(match["wikilink"], line.source) or (name and name.id)
+            else:
+                target = self.note(unquote(match["link"] or match["quoted"] or match["path"]), line.source)
+            if target:
+                yield target, "wikilink" if match["wikilink"] else "link"
+
+    def note(self, written: str, source: str = "") -> str | None:
+        """The note that `written` names, from where `source` is or was, or else by its name alone."""
+        if "://" in written:
+            return None
+        wanted = fold(written).strip().replace("\\", "/").lstrip("/")
+        wanted += "" if wanted.endswith((".md", ".markdown")) else ".md"
+        folders = (posixpath.dirname(self._came_from.get(source, source)), "", layout.NOTES)
+        for folder in map(fold, folders):
+            if found := self._paths.get(posixpath.normpath(posixpath.join(folder, wanted))):
+                return found
+        namesakes = self._by_stem.get(stem(wanted), set())
+        return next(iter(namesakes)) if len(namesakes) == 1 else None
+
+
 class Links:
     """`moved` has each archived note's old path and its new one."""
 
@@ -122,11 +172,10 @@ class Links:
 
     def stated(self) -> list[Edge]:
         """The links and mentions of every line."""
-        return merged(
-            edge for holder, lines in self._held.items() for line in lines for edge in self.of(line, holder)
-        )
+        held = ((line, holder) for holder, lines in self._held.items() for line in lines)
+        return merge_ties(tie for line, holder in held for tie in self.ties(line, holder))
 
-    def of(self, line: Citation, holder: str) -> Iterator[tuple[str, str, str, Citation]]:
+    def ties(self, line: Citation, holder: str) -> Iterator[tuple[str, str, str, Citation]]:
         """What one line ties: its holder to what it names or points at, and those names to each other."""
         linked = dict(self.references.made_by(line))
         named = self.names.mentioned(line) - {holder}
@@ -141,11 +190,11 @@ class Links:
         texts = {holder: "\n".join(line.folded for line in lines) for holder, lines in self._held.items()}
         return [
             Edge(one, other, "similar", cosine, next(line for line in self._held[one] if word in line.folded))
-            for one, other, cosine, word in _alike(texts)
+            for one, other, cosine, word in _similar_pairs(texts)
         ]
 
 
-def merged(ties: Iterable[tuple[str, str, str, Citation]]) -> list[Edge]:
+def merge_ties(ties: Iterable[tuple[str, str, str, Citation]]) -> list[Edge]:
     """One edge for all the lines that tie the same two things in the same way."""
     behind: dict[tuple[str, str, str], list[Citation]] = defaultdict(list)
     for source, target, kind, line in ties:
@@ -161,12 +210,12 @@ def _node(node_id: str, line: Citation) -> Node:
     return Node(node_id, "note", clip(name if name[:4].isdigit() else path, _LABEL_CHARS), line)
 
 
-def _alike(texts: dict[str, str]) -> list[tuple[str, str, float, str]]:
+def _similar_pairs(texts: dict[str, str]) -> list[tuple[str, str, float, str]]:
     """Pairs among these folded texts: both ids, their cosine, and the rarest word that they share."""
     holders: dict[str, list[str]] = defaultdict(list)
     sizes = {}
     for name, text in texts.items():
-        found = _words(text)
+        found = _rough_terms(text)
         sizes[name] = len(found)
         for word in found:
             holders[word].append(name)
@@ -190,7 +239,7 @@ def _alike(texts: dict[str, str]) -> list[tuple[str, str, float, str]]:
     return [(*pair, *found) for pair, found in sorted(pairs.items())]
 
 
-def _words(text: str) -> set[str]:
+def _rough_terms(text: str) -> set[str]:
     """Cruder than `terms`, and several times faster; grammar is common, so it drops out anyway."""
     found = set(_WORD.findall(text))
     for run in set(_CJK_RUN.findall(text)):

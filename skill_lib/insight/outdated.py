@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from skill_lib.insight.review import Finding, Review, argument
+from skill_lib.insight.review import Finding, Review, shell_argument
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search.citations import Citation, by_source, recency, stem
 from skill_lib.search.names import Names
@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"(?<![a-z\d.,:-])[$£€¥]?\d(?:[\d.,:]*\d)?%?")
 _KEYED = re.compile(r"(?P<key>[^:：\d][^:：]{0,30})(?:: |：)(?P<value>.+)")
 
 
-class _Said(NamedTuple):
+class _Statement(NamedTuple):
     line: Citation
     terms: frozenset[str]
     numbers: frozenset[str]
@@ -29,7 +29,7 @@ def find_outdated(notebook: Notebook, lines: list[Citation], names: Names, perio
     brains = {brain.path for brain in notebook.brains.all()}
     standing = by_source(line for line in lines if line.source in {*brains, layout.INDEX, layout.CORE})
     changes = [
-        _said(line)
+        _statement(line)
         for line in period.in_horizon
         if line.source not in standing and _CHANGE.search(line.folded.partition("\n")[0])
     ]
@@ -43,9 +43,9 @@ def find_outdated(notebook: Notebook, lines: list[Citation], names: Names, perio
     found: dict[str, tuple[float, Citation, Citation]] = {}
     for source, facts in standing.items():
         known = "\n".join(line.folded for line in facts)
-        for fact in map(_said, facts):
-            telling = (holding[term] for term in fact.terms | fact.numbers if len(holding[term]) <= _COMMON)
-            candidates = Counter(number for numbers in telling for number in numbers)
+        for fact in map(_statement, facts):
+            postings = (holding[term] for term in fact.terms | fact.numbers if len(holding[term]) <= _COMMON)
+            candidates = Counter(number for numbers in postings for number in numbers)
             for number in sorted(candidates, reverse=True):
                 change = changes[number]
                 if source in brains and number not in about[source]:
@@ -61,18 +61,18 @@ def find_outdated(notebook: Notebook, lines: list[Citation], names: Names, perio
     return [_finding(notebook, fact, change, fact.source in brains) for _, fact, change in ranked[:_MOST]]
 
 
-def _said(line: Citation) -> _Said:
+def _statement(line: Citation) -> _Statement:
     text = fold(line.quote if line.is_row else line.text)
     found = frozenset(term for term in terms(text) if not term.isdigit() and len(term) > 1)
-    return _Said(line, found, frozenset(_NUMBER.findall(text)))
+    return _Statement(line, found, frozenset(_NUMBER.findall(text)))
 
 
-def _overtakes(change: _Said, fact: _Said, names: Names, *, in_brain: bool) -> float:
+def _overtakes(change: _Statement, fact: _Statement, names: Names, *, in_brain: bool) -> float:
     """How surely a line that tells of a change is about this fact's value; 0 if it is not."""
     if fact.line.day and recency(change.line)[0] <= fact.line.day:
         return 0
     shared = (fact.terms & change.terms) - (set(terms(stem(fact.line.source))) if in_brain else set())
-    size = _words(shared, fact.line)
+    size = _count_words(shared, fact.line)
     keyed = _KEYED.fullmatch(fact.line.quote)
     same_key = bool(in_brain and keyed and (key := set(terms(keyed["key"]))) and key <= change.terms)
     same_name = any(_is_name(term, fact.line, names) for term in shared)
@@ -83,12 +83,11 @@ def _overtakes(change: _Said, fact: _Said, names: Names, *, in_brain: bool) -> f
     if fact.line.is_row and same_name:  # "Ada on leave, Bo takes over as contact", under a column Contact
         return size * bool((set(terms(fact.line.above[-1])) & change.terms) - shared)
     distinct = any(not is_generic(term) for term in shared)
-    return size * (
-        distinct and (size + same_number >= 2) and (same_number or new_number or (same_name and size > 2))
-    )
+    same_value = same_number or new_number or (same_name and size > 2)
+    return size * (distinct and size + same_number >= 2 and same_value)
 
 
-def _words(shared: frozenset[str], line: Citation) -> int:
+def _count_words(shared: frozenset[str], line: Citation) -> int:
     """Chinese pairs that overlap are one word."""
     chained = sum(
         run[at : at + 2] in shared and run[at + 1 : at + 3] in shared
@@ -106,9 +105,8 @@ def _is_name(term: str, line: Citation, names: Names) -> bool:
         return bool(keyed and len(keyed["value"]) <= 6 and term in keyed["value"])
     written = re.search(f"(?i)(?<=.){re.escape(term)}", line.quote)
     is_entity = (name := names.get(term)) and name.kind == "entity"
-    return not is_generic(term) and bool(
-        is_entity or is_cjk(line.text) or (written and written[0][0].isupper())
-    )
+    is_capitalised = written and written[0][0].isupper()
+    return not is_generic(term) and bool(is_entity or is_cjk(line.text) or is_capitalised)
 
 
 def _shape(number: str) -> str:
@@ -116,7 +114,7 @@ def _shape(number: str) -> str:
     return re.sub(r"[\d.,]+", lambda digits: "9" if len(digits[0]) < 3 else "999", number)
 
 
-def _brings_news(change: _Said, known: str) -> bool:
+def _brings_news(change: _Statement, known: str) -> bool:
     """Whether what stands after "moved to" is missing from the standing note."""
     text = fold(change.line.text)
     cue = _CHANGE.search(text)
@@ -131,7 +129,7 @@ def _finding(notebook: Notebook, fact: Citation, change: Citation, in_brain: boo
     command = f'openclaw-mem correct {fact.id} "…"'
     if in_brain and keyed:
         name, key = stem(fact.source), keyed["key"].strip()
-        if (argument(name), argument(key)) == (f'"{name}"', f'"{key}"'):
+        if (shell_argument(name), shell_argument(key)) == (f'"{name}"', f'"{key}"'):
             command = f'openclaw-mem brain set "{name}" "{key}" "…"'
     subject = say("analysis.brain", name=stem(fact.source)) if in_brain else fact.source
     advice = say("analysis.brain_advice" if in_brain else "analysis.standing_advice")

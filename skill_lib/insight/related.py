@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
-from skill_lib.insight.graph import NAMED, Edge, Links, Node, merged
+from skill_lib.insight.graph import NAMED, Edge, Links, Node, merge_ties
 from skill_lib.notes.entries import checked
 from skill_lib.search.citations import Citation, recency
 from skill_lib.search.finder import Finder
@@ -50,7 +50,7 @@ def _line_with_id(lines: list[Citation], wanted: str) -> Citation | None:
 
 
 def _of_line(links: Links, finder: Finder, line: Citation) -> tuple[Node, list[Neighbour]]:
-    found = _neighbours(links, line.id, merged(links.of(line, line.id)))
+    found = _neighbours(links, line.id, merge_ties(links.ties(line, line.id)))
     citable = {other.id: other for other in links.lines if other.text != line.text}
     hits = finder.search(line.text, 4 * _SIMILAR_LINES)
     # Its neighbours on the page score well for standing there, and `search --detail` shows those.
@@ -68,15 +68,13 @@ def _of_words(links: Links, words: str) -> tuple[Node, list[Neighbour]]:
             "`search` gives ids, and `graph` lists the names. A corrected line is left out.",
         )
     node = Node(f"topic:{words}", "topic", words, max(lines, key=recency))
-    ties = (
-        (other, node.id, "mention", line)
-        for line in lines
-        for other in (
-            line.id if line.id in links.nodes else line.source,
-            *sorted(links.names.mentioned(line)),
-        )
-    )
-    return node, _neighbours(links, node.id, merged(ties))
+    ties = []
+    for line in lines:
+        holder = line.id if line.id in links.nodes else line.source
+        ties += [
+            (other, node.id, "mention", line) for other in (holder, *sorted(links.names.mentioned(line)))
+        ]
+    return node, _neighbours(links, node.id, merge_ties(ties))
 
 
 def _as_node(links: Links, line: Citation) -> Node:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from skill_lib.insight.dropped import Dropped
 from skill_lib.insight.outdated import find_outdated
 from skill_lib.insight.recurring import find_errors
-from skill_lib.insight.review import EARLIER_PERIODS, Finding, Review, counted
+from skill_lib.insight.review import EARLIER_PERIODS, Finding, Review, plural
 from skill_lib.insight.topics import Topic, find_topics
 from skill_lib.notes.core import CHECKPOINT
 from skill_lib.search import Library
@@ -55,7 +55,7 @@ class Report(NamedTuple):
             "topics": [topic.as_json() for topic in self.topics],
             **{kind: [finding.as_json() for finding in found] for kind, found in self.findings.items()},
             "figures": self.figures._asdict(),
-            "limits": [room._asdict() for room in self.tight],
+            "limits": [usage._asdict() for usage in self.tight],
         }
 
     def as_text(self, words: Words) -> str:
@@ -77,9 +77,7 @@ def write_report(library: Library, days: int = 7) -> Report:
         "errors": find_errors(library, lines, period),
         "outdated": find_outdated(library, lines, names, period),
     }
-    tight = [
-        room for room in usages(library) if room.used >= _NEARLY_FULL * room.most and room.kind != "core"
-    ]
+    tight = [u for u in usages(library) if u.used >= _NEARLY_FULL * u.most and u.kind != "core"]
     about = (period.start, period.end, period.is_past, find_topics(period, names))
     return Report(*about, findings, _figures(library, lines, period), tight)
 
@@ -130,6 +128,6 @@ def _upcoming(period: Review, words: Words) -> list[Finding]:
     findings = []
     for day, line in sorted(due.values(), key=lambda item: item[0])[:_MOST_UPCOMING]:
         left = -period.age(day)
-        claim = words.say("analysis.due_in" if left else "analysis.due", days=counted(words, "day", left))
+        claim = words.say("analysis.due_in" if left else "analysis.due", days=plural(words, "day", left))
         findings.append(Finding(" · ".join([day.isoformat(), *labels(line)[-1:]]), claim, [line], ""))
     return findings

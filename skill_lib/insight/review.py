@@ -70,11 +70,11 @@ class Finding(NamedTuple):
         return self._asdict() | {"evidence": [line.as_json() for line in self.evidence]}
 
 
-def counted(words: Words, unit: str, count: int) -> str:
+def plural(words: Words, unit: str, count: int) -> str:
     """Such as "1 day" or "3 days"."""
     return words.say(f"analysis.{unit}_{'one' if count == 1 else 'many'}", count=count)
 
 
-def argument(text: str) -> str:
+def shell_argument(text: str) -> str:
     """A note's words for a command that the owner will paste: their longest part that no shell acts on."""
     return '"{}"'.format(max(re.findall(r"\w[\w .,/+，。、：-]*", text) or ["…"], key=len).strip())

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
-from skill_lib.insight.review import Review, counted
+from skill_lib.insight.review import Review, plural
 from skill_lib.search.citations import Citation, recency
 from skill_lib.search.hits import Trait
 from skill_lib.search.names import Names, labels
@@ -34,7 +34,7 @@ class Topic(NamedTuple):
         )
         if not self.counts[-1]:
             return trend
-        size = {"lines": counted(words, "line", self.counts[-1]), "days": counted(words, "day", self.days)}
+        size = {"lines": plural(words, "line", self.counts[-1]), "days": plural(words, "day", self.days)}
         return words.say("analysis.topic", **size) + words.say("analysis.comma") + trend
 
     def as_json(self) -> dict[str, Any]:
@@ -64,9 +64,10 @@ def find_topics(period: Review, names: Names) -> list[Topic]:
         counts = period.counts(subject.lines)
         older = reversed(period.history[: len(period.history) - len(period.lines)])
         before = next((line for line in older if mention(subject.name).search(line.folded)), None)
-        best = sorted(cited, key=lambda line: (_telling(line, shapes), recency(line)), reverse=True)
-        quotes = list({line.shape: line for line in reversed(best)}.values())[::-1]
-        quotes = sorted(quotes, key=best.index)[:_QUOTES] if counts[-1] else subject.lines[-1:]
+        best: dict[str, Citation] = {}  # of each shape
+        for line in sorted(cited, key=lambda line: (_quotability(line, shapes), recency(line)), reverse=True):
+            best.setdefault(line.shape, line)
+        quotes = list(best.values())[:_QUOTES] if counts[-1] else subject.lines[-1:]
         days = {line.day for line in subject.lines if line.id in now or not counts[-1]}
         return Topic(subject.name, _trend(counts, before, period), counts, len(days), quotes, before)
 
@@ -78,9 +79,8 @@ def find_topics(period: Review, names: Names) -> list[Topic]:
         for subject in _subjects(period.earlier, lines, words, names)
         if subject.lines[-1].id not in now and len({line.day for line in subject.lines}) > 1
     ]
-    chosen = _cover(present, now, _MOST_TOPICS) + _cover(
-        gone, {line.id for line in period.earlier}, _MOST_FADED
-    )
+    earlier = {line.id for line in period.earlier}
+    chosen = _cover(present, now, _MOST_TOPICS) + _cover(gone, earlier, _MOST_FADED)
     return [topic(*pair) for pair in chosen]
 
 
@@ -130,14 +130,15 @@ def _cover(subjects: list[_Subject], ids: set[str], most: int) -> list[tuple[_Su
     """Each next subject has to explain lines that no earlier one does, so that none is told twice."""
     chosen: list[tuple[_Subject, list[Citation]]] = []
     left = set(ids)
+    # A plain word takes three lines to be a topic, and a name or a heading two; in a thin period, one.
+    least_weight, least_lines = (_LABEL, 1) if len(ids) <= most else (3, 2)
     while len(chosen) < most:
         fresh = [(subject, [line for line in subject.lines if line.id in left]) for subject in subjects]
-        # A plain word takes three lines to be a topic, and a name or a heading two; in a thin period, one.
         fit = [
             (subject, lines)
             for subject, lines in fresh
-            if len(lines) * subject.weight >= (_LABEL if len(ids) <= most else 3)
-            and len(lines) >= (1 if len(ids) <= most else 2)
+            if len(lines) * subject.weight >= least_weight
+            and len(lines) >= least_lines
             and 2 * len(lines) >= sum(line.id in ids for line in subject.lines)
         ]
         if not fit:
@@ -161,7 +162,7 @@ def _trend(counts: list[int], before: Citation | None, period: Review) -> str:
     return "falling" if max(by_number, by_share / _CHANGE**0.5) <= 1 / _CHANGE else "steady"
 
 
-def _telling(line: Citation, shapes: Counter[str]) -> float:
+def _quotability(line: Citation, shapes: Counter[str]) -> float:
     """A decision or a change says more than a routine figure, and a sentence more than a scrap."""
     is_news = line.tag == "decision" or line.traits & Trait.CHANGE
     is_aside = line.traits & (Trait.ONLY_ASKS | Trait.HEADING) or shapes[line.shape] > 1

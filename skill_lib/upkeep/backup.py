@@ -21,14 +21,9 @@ MOST_BYTES, MOST_FILES = 1024**3, 100_000  # unpacked; 25 and 16 times a tenfold
 _MANIFEST = "memory-system-backup.json"
 _NOTE_FOLDERS = (layout.NOTES, layout.LESSONS, layout.PARA, layout.CONVERSATIONS)
 # Records that say what the notes mean. The other state describes one machine, and is made anew.
-_RECORDS = (
-    layout.CONFIG,
-    layout.CORRECTIONS,
-    layout.FORGOTTEN,
-    layout.MOVES,
-    f"{layout.STATE}/captured.json",
-)
-_ELSEWHERE = "Name a file that `backup` made."
+_CAPTURED = f"{layout.STATE}/captured.json"
+_RECORDS = (layout.CONFIG, layout.CORRECTIONS, layout.FORGOTTEN, layout.MOVES, _CAPTURED)
+_NOT_A_BACKUP_FIX = "Name a file that `backup` made."
 
 
 class BackedUp(NamedTuple):
@@ -49,8 +44,7 @@ def backup(workspace: Workspace, target: Path | None = None) -> BackedUp:
     target = target / name if target and target.is_dir() else target
     if not workspace.root.is_dir():
         raise NotFound(f"There is no folder {workspace.root}.", "Check --workspace.")
-    if not target:
-        target = workspace.path(f"{layout.BACKUPS}/{name}")
+    target = target or workspace.path(f"{layout.BACKUPS}/{name}")
     if os.path.lexists(target):
         raise BadInput(f"{target} exists.", "Name a new file; backup never overwrites one.")
     packed = io.BytesIO()
@@ -119,7 +113,7 @@ def _contents(source: Path) -> Iterator[tuple[str, bytes]]:
     try:
         with gzip.open(source) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
             files = _files(source, archive)
-            expected = _promised(source, *next(files, ("", b"")))
+            expected = _count_in_manifest(source, *next(files, ("", b"")))
             for found in files:
                 expected -= 1
                 yield found
@@ -140,17 +134,17 @@ def _files(source: Path, archive: tarfile.TarFile) -> Iterator[tuple[str, bytes]
             raise OverLimit(f"{source} unpacks to more than {limits}.", "Unpack it by hand with tar.")
         if not member.isfile() or (number and not _belongs(member.name)):
             what = f"holds {member.name!r:.100}, which is no note or setting inside a workspace"
-            raise BadInput(f"{source} {what}. Nothing was changed.", _ELSEWHERE)
+            raise BadInput(f"{source} {what}. Nothing was changed.", _NOT_A_BACKUP_FIX)
         yield member.name, (archive.extractfile(member) or io.BytesIO()).read()
 
 
-def _promised(source: Path, name: str, data: bytes) -> int:
+def _count_in_manifest(source: Path, name: str, data: bytes) -> int:
     """How many files follow, by the manifest."""
     try:
         manifest = json.loads(data if name == _MANIFEST else b"")
         version, count = int(manifest["format_version"]), int(manifest["files"])
     except (ValueError, LookupError, TypeError) as error:
-        raise BadInput(f"{source} is not a backup of memory-system.", _ELSEWHERE) from error
+        raise BadInput(f"{source} is not a backup of memory-system.", _NOT_A_BACKUP_FIX) from error
     if version > FORMAT_VERSION:
         cause = f"{source} has format version {version}, and this release reads {FORMAT_VERSION}."
         raise Unreadable(cause, "Update the skill: clawhub update memory-system.")

@@ -16,7 +16,6 @@ from skill_lib.store import layout
 from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import markdown
-from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.text.secrets import redact
 from skill_lib.text.terms import fold, is_cjk
 
@@ -40,17 +39,17 @@ class Phrase:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._plain = _plain(text).rstrip(".。!")
-        self.is_distinctive = _weight(self._plain) >= _DISTINCTIVE
+        self._key = _normalised(text).rstrip(".。!")
+        self.is_distinctive = _weight(self._key) >= _DISTINCTIVE
 
     def is_in(self, line: str) -> bool:
-        return bool(self._plain) and self._plain in _plain(line)
+        return bool(self._key) and self._key in _normalised(line)
 
     def is_quoted_in(self, line: str) -> bool:
         """Whole, or cut short by an ellipsis as handoffs and the log cut things."""
-        cut_off = _plain(line).split("...")[:-1]
-        lengths = range(min(len(self._plain), len(line)), 0, -1) if cut_off else ()
-        starts = (self._plain[:length].rstrip() for length in lengths)
+        cut_off = _normalised(line).split("...")[:-1]
+        lengths = range(min(len(self._key), len(line)), 0, -1) if cut_off else ()
+        starts = (self._key[:length].rstrip() for length in lengths)
         return self.is_in(line) or any(
             piece.endswith(start) for start in starts if _weight(start) >= _DISTINCTIVE for piece in cut_off
         )
@@ -66,7 +65,7 @@ class Copies:
         self.unreadable: list[str] = []
         for path in sorted({*every_note(workspace), *ROLLING, "DREAMS.md", *dreams}):
             try:
-                self.notes[path] = lines_of(workspace.read(path))
+                self.notes[path] = markdown.lines_of(workspace.read(path))
             except MemorySystemError:
                 self.unreadable.append(path)
 
@@ -105,7 +104,7 @@ class Copies:
         lines, index = self.notes[line.path], line.number - 1
         span = range(index, index + 1)
         if line.path.startswith(f"{layout.LESSONS}/"):
-            for lesson in parse_lessons(text_of(lines), line.path):
+            for lesson in parse_lessons(markdown.text_of(lines), line.path):
                 is_summary = lesson.start < index < lesson.end and lesson.summary in line.text
                 if index == lesson.start or is_summary:
                     span = range(lesson.start, lesson.end)
@@ -149,7 +148,7 @@ def _is_rolling(path: str) -> bool:
     return path in ROLLING or "/handoffs/" in path
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     spaced = " ".join(fold(text).replace("&lt;!--", "<!--").split())
     return spaced if spaced.isascii() else re.sub(r" (?=[^\x00-\x7f])|(?<=[^\x00-\x7f]) ", "", spaced)
 

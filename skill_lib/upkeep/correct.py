@@ -57,10 +57,7 @@ def _is_superseded(line: Copy, hit: Copy, new: Phrase) -> bool:
 def _save(library: Library, text: str, hit: Copy, old: list[Copy]) -> str:
     """The new fact goes where the old one was seen: its Brain, core, its home, else observations."""
     homes = {line.path: line for line in [*old, hit]}
-    paths = []
-    for brain in library.brains.all():
-        if brain.path in homes:
-            paths.append(library.brains.add(brain, text).path)
+    paths = [library.brains.add(brain, text).path for brain in library.brains.all() if brain.path in homes]
     if layout.CORE in homes or layout.INDEX in homes:
         with suppress(OverLimit):
             pinned = layout.CORE in homes and homes[layout.CORE].entry.tag == PINNED
@@ -70,9 +67,8 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy]) -> str:
         if kind.tags and (line := homes.get(kind.path) or homes.get(library.archive.kept_from(kind.path))):
             if kind.path == layout.DECISIONS:
                 return library.decisions.log(text, line.entry.tag).path
-            return library.record(
-                text, next((tag for tag in kind.tags if tag == line.entry.tag), kind.tags[0])
-            ).path
+            tag = line.entry.tag if line.entry.tag in kind.tags else kind.tags[0]
+            return library.record(text, tag).path
     if paths:
         return paths[0]
     own_tag = hit.entry.tag if hit.path == layout.OBSERVATIONS else None

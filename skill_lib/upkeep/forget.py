@@ -42,9 +42,8 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
         if execute:
             _erase_traces(library, phrase, lines, anywhere=not hit or phrase.is_distinctive)
             # The hit's own note goes last, so that its id still works if this is cut short.
-            for path in sorted(
-                {line.path for line in lines}, key=lambda path: bool(hit and path == hit.path)
-            ):
+            paths = {line.path for line in lines}
+            for path in sorted(paths, key=lambda path: bool(hit and path == hit.path)):
                 _delete(workspace, path, [line for line in lines if line.path == path])
             for path in copies.notes:
                 disk.temporary_for(workspace.path(path)).unlink(missing_ok=True)  # left by a killed writer
@@ -62,12 +61,11 @@ def _erase_traces(library: Library, phrase: Phrase, lines: list[Copy], *, anywhe
     said = [own_words(line) for line in lines if line.entry.source]
     library.forgotten.add(words.text for words in [*said, *([phrase] if anywhere else [])])
     dated = {fingerprint(line.text) for line in lines if line.entry.when}
-    workspace.writer.journal.erase(
-        lambda line: (
-            fingerprint(line) in dated
-            or (phrase.is_quoted_in(line) if anywhere else fingerprint(line) == fingerprint(phrase.text))
-        )
-    )
+
+    def holds_it(line: str) -> bool:
+        return phrase.is_quoted_in(line) if anywhere else fingerprint(line) == fingerprint(phrase.text)
+
+    workspace.writer.journal.erase(lambda line: fingerprint(line) in dated or holds_it(line))
     shutil.rmtree(workspace.path(layout.REPORTS), ignore_errors=True)  # derived, and they quote freely
 
 

@@ -14,7 +14,6 @@ from skill_lib.search.scanner import searchable_notes
 from skill_lib.store import layout, limits
 from skill_lib.store.errors import MemorySystemError, named_os_errors
 from skill_lib.store.host import Check, Problem
-from skill_lib.store.limits import HOST_SHOWS_CHARS
 from skill_lib.store.state import Fault, HookState
 from skill_lib.store.words import Words
 from skill_lib.store.workspace import Workspace
@@ -22,7 +21,7 @@ from skill_lib.text.dates import parse_time
 from skill_lib.text.markdown import lines_of
 from skill_lib.text.secrets import redact
 from skill_lib.upkeep.checkpoint import CheckpointState, model_named
-from skill_lib.upkeep.checkpoint.asking import ChatEndpoint
+from skill_lib.upkeep.checkpoint.llm import ChatEndpoint
 
 _MOST_FAILED = {"healthy": 1, "attention": 2}  # checks; past that it needs repair
 _MOST_NAMED = 5
@@ -43,7 +42,7 @@ class Usage(NamedTuple):
         return self.used > self.most
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     name: str
     summary: str
     faults: list[Problem]
@@ -65,7 +64,7 @@ class Result(NamedTuple):
 
 
 class Health(NamedTuple):
-    checks: list[Result]
+    checks: list[CheckResult]
 
     @property
     def score(self) -> int:
@@ -86,7 +85,7 @@ class Health(NamedTuple):
         return {"score": self.score, "status": self.status, "checks": checks}
 
 
-def worded(words: Words, kind: str, subject: str = "", /, **values: object) -> Problem:
+def named_problem(words: Words, kind: str, subject: str = "", /, **values: object) -> Problem:
     """A fault that words/health.json describes."""
     detail, fix = (words.say(f"health.{key}", subject=subject, **values) for key in (kind, f"{kind}_fix"))
     return Problem(f"{kind} {subject}".strip(), detail, fix)
@@ -98,7 +97,7 @@ def check_health(library: Library, *, probe: bool = False) -> Health:
     checks: dict[str, Callable[[], Check]] = {name: partial(check, library) for name, check in ours.items()}
     theirs = library.host.checks(library.workspace, probe=probe)
     theirs.setdefault("checkpoint", partial(check_checkpoint, library.workspace))
-    return Health([_result(name, check) for name, check in {**checks, **theirs}.items()])
+    return Health([_run_check(name, check) for name, check in {**checks, **theirs}.items()])
 
 
 def check_checkpoint(workspace: Workspace) -> Check:
@@ -115,24 +114,23 @@ def check_checkpoint(workspace: Workspace) -> Check:
     return Check(summary, [Problem("model", fault.cause, fault.fix)] if fault else [])
 
 
-def _result(name: str, check: Callable[[], Check]) -> Result:
+def _run_check(name: str, check: Callable[[], Check]) -> CheckResult:
     """A check that cannot be made has failed, and the others still run."""
     try:
         with named_os_errors():
-            return Result(name, *check())
+            return CheckResult(name, *check())
     except MemorySystemError as error:
-        return Result(name, "", [Problem(name, error.cause, error.fix)], ())
+        return CheckResult(name, "", [Problem(name, error.cause, error.fix)], ())
 
 
 def _check_limits(notebook: Notebook) -> Check:
     workspace, faults, warnings = notebook.workspace, list[Problem](), list[Problem]()
     for usage in usages(notebook):
         if usage.is_over:
-            fault = worded(
-                workspace.words, f"over_{usage.kind}", usage.path, used=usage.used, most=usage.most
-            )
+            sizes = {"used": usage.used, "most": usage.most}
+            fault = named_problem(workspace.words, f"over_{usage.kind}", usage.path, **sizes)
             is_chosen = usage.kind == "memory" and not workspace.config["slim.auto"]
-            (warnings if is_chosen and usage.used <= HOST_SHOWS_CHARS else faults).append(fault)
+            (warnings if is_chosen and usage.used <= limits.HOST_SHOWS_CHARS else faults).append(fault)
     return Check(workspace.say("health.limits_ok"), faults[:_MOST_NAMED], tuple(warnings))
 
 
@@ -141,19 +139,19 @@ def _check_notes(notebook: Notebook) -> Check:
     paths = sorted(searchable_notes(workspace))
     faults = [fault for path in (*paths, *ROLLING) if (fault := _fault_in(workspace, path))]
     if len(faults) > _MOST_NAMED:
-        faults[_MOST_NAMED:] = [worded(words, "more_notes", count=len(faults) - _MOST_NAMED)]
+        faults[_MOST_NAMED:] = [named_problem(words, "more_notes", count=len(faults) - _MOST_NAMED)]
     if not workspace.is_set_up:
-        faults.append(worded(words, "not_set_up", root=workspace.root))
+        faults.append(named_problem(words, "not_set_up", root=workspace.root))
     elif not os.access(workspace.path(layout.OURS), os.W_OK):
-        faults.append(worded(words, "read_only", layout.OURS))
+        faults.append(named_problem(words, "read_only", layout.OURS))
     written, warnings = _last_written(workspace, [*paths, *ROLLING]), []
     if written and workspace.now() - written > _QUIET:
         # An owner who is away has done nothing wrong. Turns that left no trace are a fault.
         turn = HookState.load(workspace).last_turn
         if turn and turn - written > _QUIET:
-            faults.append(worded(words, "not_recording", day=written.date()))
+            faults.append(named_problem(words, "not_recording", day=written.date()))
         else:
-            warnings.append(worded(words, "quiet", day=written.date()))
+            warnings.append(named_problem(words, "quiet", day=written.date()))
     return Check(words.say("health.notes_ok", count=len(paths)), faults, tuple(warnings))
 
 
@@ -162,13 +160,13 @@ def _check_index(library: Library) -> Check:
     words, stats = workspace.words, finder.stats()
     faults = [Problem("semantic", finder.fault.cause, finder.fault.fix)] if finder.fault else []
     if workspace.root.is_dir() and not _holds_a_file(workspace, layout.CACHE):
-        faults.append(worded(words, "no_cache", layout.CACHE))
+        faults.append(named_problem(words, "no_cache", layout.CACHE))
     warnings: list[Problem] = []
     waiting = stats["distinct_passages"] - stats.get("vectors", stats["distinct_passages"])
     if waiting > _FEW_LINES:
         last = parse_time(stats["last_index"])
         is_stuck = last and workspace.now() - last > _EMBEDDED_WITHIN and workspace.config["schedule.enabled"]
-        (faults if is_stuck else warnings).append(worded(words, "unembedded", count=waiting))
+        (faults if is_stuck else warnings).append(named_problem(words, "unembedded", count=waiting))
     summary = words.say(f"health.index_{stats['mode']}", count=stats["chunks"])
     return Check(summary, faults, tuple(warnings))
 
@@ -178,20 +176,20 @@ def _fault_in(workspace: Workspace, path: str) -> Problem | None:
         note = workspace.read(path)
     except MemorySystemError as error:
         if isinstance(error.__cause__, UnicodeDecodeError):
-            return worded(workspace.words, "not_utf8", path, byte=error.__cause__.start)
+            return named_problem(workspace.words, "not_utf8", path, byte=error.__cause__.start)
         return Problem(f"unreadable {path}", error.cause, error.fix)
     # Line by line, since each rule of redaction runs only on a text that holds its cue.
     secret = (number for number, line in enumerate(lines_of(note), 1) if redact(line) != line)
     line = next(secret, None)
-    return worded(workspace.words, "secret", path, line=line) if line else None
+    return named_problem(workspace.words, "secret", path, line=line) if line else None
 
 
 def _last_written(workspace: Workspace, paths: list[str]) -> datetime | None:
     """MEMORY.md is left out: the host and we rewrite it with no word from the owner."""
     times = []
-    for path in paths:
+    for path in set(paths) - {layout.INDEX}:
         with suppress(OSError):
-            times += [workspace.path(path).stat().st_mtime] if path != layout.INDEX else []
+            times.append(workspace.path(path).stat().st_mtime)
     return workspace.local(datetime.fromtimestamp(max(times)).astimezone()) if times else None
 
 

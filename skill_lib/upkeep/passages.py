@@ -39,11 +39,8 @@ def passages_of(note: list[str]) -> list[Passage]:
     found: list[Passage] = []
     end = 0
     for line in lines:
-        if (
-            line.at >= end
-            and line.at not in fixed
-            and (line.role is not Role.FILLER or _marks_next(lines, line))
-        ):
+        has_content = line.role is not Role.FILLER or _marks_next(lines, line)
+        if has_content and line.at >= end and line.at not in fixed:
             end = _end(lines, line, fixed)
             above = tuple(title for title in line.above if title.at in titles and title.at not in ours)
             found.append(Passage(range(line.at, end), above, "\n".join(note[line.at : end])))
@@ -101,9 +98,8 @@ def _titles(lines: list[Line]) -> set[int]:
         if line.depth < LABEL_DEPTH:
             is_title = line.depth == 1 or (below and below.depth > line.depth)
         else:
-            is_title = (
-                line.role is Role.LABEL and not line.raw[0].isspace() and below and below.role is Role.BULLET
-            )
+            is_label = line.role is Role.LABEL and not line.raw[0].isspace()
+            is_title = is_label and below and below.role is Role.BULLET
         if is_title:
             titles.add(line.at)
     return titles
@@ -115,9 +111,8 @@ def _span(title: Line) -> range:
 
 def _marks_next(lines: list[Line], line: Line) -> bool:
     """A comment just over a bullet belongs to it, as the host's mark on a promoted line does."""
-    return line.raw.startswith("<!--") and any(
-        n.role is Role.BULLET for n in lines[line.at + 1 : line.at + 2]
-    )
+    below = lines[line.at + 1 : line.at + 2]
+    return line.raw.startswith("<!--") and any(other.role is Role.BULLET for other in below)
 
 
 def _end(lines: list[Line], start: Line, fixed: set[int]) -> int:

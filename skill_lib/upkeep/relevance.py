@@ -41,7 +41,7 @@ def relevance(library: Library, texts: list[str]) -> list[float]:
     rows = _overlaps(texts, list(lines.values()))
     if embedder := library.finder.embedder:
         try:
-            rows = _with_meaning(rows, embedder.embed(texts), _vectors(workspace, embedder, lines))
+            rows = _with_cosines(rows, embedder.embed(texts), _vectors(workspace, embedder, lines))
         except Unavailable as error:
             workspace.warn(f"Relevance goes by keywords alone. {error}")
     return _scores(rows)
@@ -65,7 +65,7 @@ def _recent(chunks: list[Chunk], today: date) -> list[Chunk]:
     return [chunk for chunk in dated[:_MOST_LINES] if newest - date.fromisoformat(chunk.date) <= RECENT]
 
 
-def _words(text: str) -> dict[str, float]:
+def _term_weights(text: str) -> dict[str, float]:
     weights: dict[str, float] = {}
     for term in terms(text):
         if is_cjk(term):
@@ -77,7 +77,7 @@ def _words(text: str) -> dict[str, float]:
 
 def _overlaps(texts: list[str], lines: list[str]) -> Iterator[dict[int, float]]:
     """For each text, its keyword cosine with each line that shares a word."""
-    asked, written = list(map(_words, texts)), list(map(_words, lines))
+    asked, written = list(map(_term_weights, texts)), list(map(_term_weights, lines))
     in_texts = Counter(word for words in asked for word in words)
     in_all = in_texts + Counter(word for words in written for word in words)
     # A word that many of the texts have cannot tell them apart.
@@ -113,7 +113,7 @@ def _vectors(workspace: Workspace, embedder: Embedder, lines: dict[str, str]) ->
     return {number: known[key] for number, key in enumerate(lines) if key in known}
 
 
-def _with_meaning(
+def _with_cosines(
     rows: Iterator[dict[int, float]], texts: Vectors, lines: dict[int, Vectors]
 ) -> Iterator[dict[int, float]]:
     import numpy as np  # edge mode does not have it

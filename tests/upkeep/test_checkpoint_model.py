@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from skill_lib.upkeep.checkpoint.asking import is_supported
+from skill_lib.upkeep.checkpoint.llm import is_supported
 from tests.gateway.loopback import Service, free_port, wait_for
 
 

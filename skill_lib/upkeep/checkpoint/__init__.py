@@ -19,8 +19,7 @@ from skill_lib.store.state import Fault, State
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.markdown import lines_of
 from skill_lib.text.secrets import redact
-from skill_lib.upkeep.checkpoint import asking, picking
-from skill_lib.upkeep.checkpoint.asking import ChatEndpoint
+from skill_lib.upkeep.checkpoint import llm, picking
 from skill_lib.upkeep.checkpoint.picking import Fact
 from skill_lib.upkeep.copies import copied_from
 from skill_lib.upkeep.slim import slim
@@ -94,11 +93,8 @@ def model_named(workspace: Workspace) -> str:
 def _sources(library: Library, since: date, today: date) -> list[Citation]:
     days = (since.isoformat(), today.isoformat())
     chunks = (c for c in library.finder.chunks() if days[0] <= c.date <= days[1] and c.tag != CHECKPOINT)
-    lines = citable(chunks, library.corrections.superseded())
-    return sorted(
-        (line for line in lines if not line.source.startswith(_NO_SOURCE) and not is_bookkeeping(line)),
-        key=recency,
-    )
+    lines = sorted(citable(chunks, library.corrections.superseded()), key=recency)
+    return [line for line in lines if not line.source.startswith(_NO_SOURCE) and not is_bookkeeping(line)]
 
 
 def _key(line: Citation) -> str:
@@ -109,20 +105,20 @@ def _choose(library: Library, scored: list[tuple[float, Citation]]) -> _Choice:
     workspace, own = library.workspace, _Choice(picking.picked(scored), "picking")
     if not (scored and workspace.config["llm"]):
         return own
-    lines = sorted((line for _, line in scored[: asking.MOST_LINES]), key=recency)
-    prompt = asking.prompt_for(lines, workspace.words)
+    lines = sorted((line for _, line in scored[: llm.MOST_LINES]), key=recency)
+    prompt = llm.prompt_for(lines, workspace.words)
     try:
         _count_call(workspace)
         if workspace.config["llm"] == "host":
             answer = library.host.ask_model(workspace, prompt)
         else:
-            answer = ChatEndpoint(workspace.config).ask(prompt, asking.SCHEMA)
-        facts, dropped = asking.read_answer(answer, lines)
+            answer = llm.ChatEndpoint(workspace.config).ask(prompt)
+        facts, dropped = llm.read_answer(answer, lines)
     except (Unavailable, OverLimit) as error:
         return own._replace(failure=error)
     if dropped and not facts:
         cause = "No fact from the model was supported by the line that it cited."
-        return own._replace(dropped=dropped, failure=Unavailable(cause, "Name a more able one in llm.model."))
+        return own._replace(dropped=dropped, failure=Unavailable(cause, llm.BETTER_MODEL))
     return _Choice(facts, "model", dropped)
 
 
@@ -144,7 +140,7 @@ def _keep(library: Library, facts: Iterable[Fact]) -> list[Kept]:
         known += [lesson.summary for lesson in library.errors.entries() if lesson.is_open]
         chosen: list[tuple[Fact, str]] = []
         for fact in facts:
-            if len(chosen) == asking.MOST_FACTS:
+            if len(chosen) == llm.MOST_FACTS:
                 break
             if not picking.repeats(fact.text, known) and (mark := _mark(workspace, fact.line)):
                 chosen.append((fact, mark))

@@ -70,9 +70,8 @@ def repeats(text: str, known: Iterable[str]) -> bool:
     figures = {word for word in words if any(map(str.isdigit, word))}
     for other in known:
         theirs = set(terms(other))
-        if gist(text) == gist(other) or (
-            words and figures <= theirs and len(words & theirs) >= _SAME_TERMS * len(words)
-        ):
+        overlaps = words and figures <= theirs and len(words & theirs) >= _SAME_TERMS * len(words)
+        if overlaps or gist(text) == gist(other):
             return True
     return False
 

@@ -28,6 +28,7 @@ _FIX = (
     "Check that the server runs, and the settings llm (Ollama's address has no path; "
     "an OpenAI-compatible one usually ends in /v1), llm.model and llm.key_env."
 )
+BETTER_MODEL = "Name a more able one in llm.model."
 _ANSWER_TOKENS = 2_000  # a reasoning model's thoughts count too
 _OLLAMA_CONTEXT = 8_192  # its default would silently drop the start of a long prompt
 _PROBE_SECONDS = 5
@@ -39,7 +40,7 @@ def _object(**properties: object) -> dict[str, Any]:
 
 
 _FACT = _object(line={"type": "integer"}, fact={"type": "string"})
-SCHEMA = _object(facts={"type": "array", "items": _FACT, "maxItems": MOST_FACTS})
+_SCHEMA = _object(facts={"type": "array", "items": _FACT, "maxItems": MOST_FACTS})
 
 
 def prompt_for(lines: list[Citation], words: Words) -> str:
@@ -55,9 +56,7 @@ def read_answer(answer: str, lines: list[Citation]) -> tuple[list[Fact], int]:
         claims = json.loads(answer[answer.index("{") : answer.rindex("}") + 1])["facts"]
         cited = [(flatten(claim["fact"]), int(claim["line"])) for claim in claims]
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        raise Unavailable(
-            "The model's answer is not the JSON that was asked for.", "Name a more able one in llm.model."
-        ) from error
+        raise Unavailable("The model's answer is not the JSON that was asked for.", BETTER_MODEL) from error
     facts = [
         Fact(text, lines[number - 1])
         for text, number in cited
@@ -102,13 +101,11 @@ class ChatEndpoint:
         self._base = self._remote.path.removesuffix("/chat/completions")
         self._model, self._seconds = config["llm.model"], config["llm.timeout"]
 
-    def ask(self, prompt: str, schema: dict[str, Any]) -> str:
-        """The model's words. The server is asked to hold them to `schema`."""
+    def ask(self, prompt: str) -> str:
+        """The model's words. The server is asked to hold them to the schema."""
         body = {"model": self._model, "messages": [{"role": "user", "content": prompt}], "stream": False}
         try:
-            text = (
-                self._ask_ollama(body, schema) if self._remote.is_ollama else self._ask_openai(body, schema)
-            )
+            text = self._ask_ollama(body) if self._remote.is_ollama else self._ask_openai(body)
         except (LookupError, TypeError):
             text = None
         if not isinstance(text, str):
@@ -124,14 +121,14 @@ class ChatEndpoint:
             if refusal.status not in (404, 405):  # some services list no models
                 raise
 
-    def _ask_ollama(self, body: dict[str, Any], schema: dict[str, Any]) -> object:
+    def _ask_ollama(self, body: dict[str, Any]) -> object:
         options = {"temperature": 0, "num_ctx": _OLLAMA_CONTEXT, "num_predict": _ANSWER_TOKENS}
-        answer = self._remote.call("/api/chat", body | {"format": schema, "options": options}, self._seconds)
+        answer = self._remote.call("/api/chat", body | {"format": _SCHEMA, "options": options}, self._seconds)
         return answer["message"]["content"]
 
-    def _ask_openai(self, body: dict[str, Any], schema: dict[str, Any]) -> object:
+    def _ask_openai(self, body: dict[str, Any]) -> object:
         path = f"{self._base}/chat/completions"
-        shape = {"type": "json_schema", "json_schema": {"name": "facts", "strict": True, "schema": schema}}
+        shape = {"type": "json_schema", "json_schema": {"name": "facts", "strict": True, "schema": _SCHEMA}}
         bounds = {"response_format": shape, "max_completion_tokens": _ANSWER_TOKENS}
         try:
             answer = self._remote.call(path, body | bounds, self._seconds)
