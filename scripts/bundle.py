@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from skill_lib import __version__  # noqa: E402
-from skill_lib.bootstrap.environment import Environment  # noqa: E402
+from skill_lib.bootstrap.packages import Environment  # noqa: E402
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit  # noqa: E402
 
 SHIPPED = (

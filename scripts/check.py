@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from scripts import host_tools  # noqa: E402
-from skill_lib.bootstrap.environment import Environment  # noqa: E402
+from skill_lib.bootstrap.packages import Environment  # noqa: E402
 from skill_lib.store.errors import MemorySystemError  # noqa: E402
 
 SLOW = ("gateway", "semantic", "browser", "llm", "install")  # pytest's markers

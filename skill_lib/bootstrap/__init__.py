@@ -1,4 +1,4 @@
-"""The private environment and downloads. A script starts here, before it imports any dependency."""
+"""The private environment. A script starts here, before it imports any dependency."""
 
 import io
 import os

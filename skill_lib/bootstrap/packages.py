@@ -1,4 +1,7 @@
-"""Where the dependencies come from: the private environment, the bundle's copy, or the interpreter."""
+"""Where the dependencies come from: the private environment, the bundle's copy, or the interpreter.
+
+It runs before any of them is there, so it uses only the standard library.
+"""
 
 import _thread
 import json
@@ -6,14 +9,15 @@ import os
 import site
 import sys
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import invalidate_caches
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from skill_lib.bootstrap.environment import Environment, install_into
-from skill_lib.store.errors import MemorySystemError
+from skill_lib.store.errors import MemorySystemError, Unavailable, named_os_errors
+from skill_lib.store.lock import FileLock
 from skill_lib.store.places import PACK, user_cache
 
 BASE = PACK / "requirements" / "base.txt"
@@ -35,6 +39,64 @@ _MODULES = {
 }
 _IS_WHEEL = not (PACK / "skill_lib").is_dir()
 _RETRY_SECONDS = 3600  # offline, a failing pip would otherwise hold up every command
+INDEXES = {"cn": "https://pypi.tuna.tsinghua.edu.cn/simple"}  # by the setting `mirror`
+_BUILD_WAIT_SECONDS = 1800  # for another process's build, which on a slow line takes that long
+
+
+class Environment:
+    """A virtual environment that holds what some requirement files ask for."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if sys.platform == "win32":
+            self.python = folder / "Scripts" / "python.exe"
+            self.packages = folder / "Lib" / "site-packages"
+        else:
+            self.python = folder / "bin" / "python"
+            self.packages = folder / "lib" / "python{}.{}".format(*sys.version_info) / "site-packages"
+
+    def holds(self, requirements: Path) -> bool:
+        """Whether that file, as it now reads, was installed to the end."""
+        stamp = self._stamp(requirements)
+        return stamp.is_file() and stamp.read_bytes() == requirements.read_bytes()
+
+    def install(self, files: Sequence[Path], *, mirror: str = "", verbose: bool = False) -> None:
+        """Does nothing when all is there. An install that was cut short goes on where it stopped."""
+        if self._is_current(files):
+            return
+        with named_os_errors():
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder.with_name(self.folder.name + ".lock"), _BUILD_WAIT_SECONDS):
+                if self._is_current(files):
+                    return
+                print(f"Installing Python packages into {self.folder} ...", file=sys.stderr, flush=True)
+                if not self._can_install():
+                    self._create()
+                _install_into(self.python, files, mirror=mirror, verbose=verbose)
+                for file in files:
+                    self._stamp(file).write_bytes(file.read_bytes())
+
+    def _is_current(self, files: Sequence[Path]) -> bool:
+        return self.python.exists() and all(map(self.holds, files))
+
+    def _can_install(self) -> bool:
+        """uv leaves pip out, and the gateway's PATH may lack the uv that a terminal had."""
+        return self.python.exists() and bool(_uv() or (self.packages / "pip").is_dir())
+
+    def _stamp(self, requirements: Path) -> Path:
+        return self.packages / f"{requirements.stem}.stamp"
+
+    def _create(self) -> None:
+        import shutil  # as in `_uv`
+
+        shutil.rmtree(self.folder, ignore_errors=True)
+        uv = _uv()
+        maker = [uv, "venv", "--python", sys.executable] if uv else [sys.executable, "-m", "venv"]
+        _run(
+            [*maker, str(self.folder)],
+            "A private Python environment could not be made",
+            "Install uv or Python's venv module (Debian: apt install python3-venv), then try again.",
+        )
 
 
 class Packages:
@@ -84,7 +146,7 @@ class Packages:
         """Install the `semantic` extra, and remember that the owner agreed to it."""
         if str(self._private.packages) not in sys.path:  # the owner installed us, so the extra goes beside us
             if not _importable(_MODULES[SEMANTIC]):
-                install_into(Path(sys.executable), [SEMANTIC], mirror=mirror, verbose=True)
+                _install_into(Path(sys.executable), [SEMANTIC], mirror=mirror, verbose=True)
         elif self._private.python.exists() or not _importable(_MODULES[SEMANTIC]):
             self._private.install([BASE, SEMANTIC], mirror=mirror, verbose=True)
             self.agreement.parent.mkdir(parents=True, exist_ok=True)
@@ -116,3 +178,48 @@ def _importable(modules: Sequence[str]) -> bool:
 def _vendored() -> list[str]:
     zones = [] if os.path.isdir("/usr/share/zoneinfo") else [VENDOR / "tzdata.zip"]
     return [str(path) for path in (VENDOR, *zones) if path.exists()]
+
+
+def _install_into(python: Path, files: Sequence[Path], *, mirror: str = "", verbose: bool = False) -> None:
+    """Install for that interpreter: with uv if it is there, else with pip."""
+    if uv := _uv():
+        command = [uv, "pip", "install", "--python", str(python), "--compile-bytecode"]
+    else:
+        command = [str(python), "-m", "pip", "install", "--disable-pip-version-check", "--no-input"]
+    if mirror in INDEXES:
+        command += ["--index-url", INDEXES[mirror]]
+    _run(
+        [*command, *(part for file in files for part in ("-r", str(file)))],
+        "Python packages could not be installed",
+        "Check the network and try again; in mainland China, run `setup --mirror cn`.",
+        verbose=verbose,
+    )
+
+
+def _uv() -> str | None:
+    import shutil  # 2 ms that a command with its packages in place does not need
+
+    return shutil.which("uv")
+
+
+def _run(command: list[str], failure: str, fix: str, *, verbose: bool = False) -> None:
+    """Our stdin and stdout may be the worker's protocol, so the child gets neither."""
+    import subprocess  # 4 ms, likewise
+
+    # With the launcher's PYTHONPATH, pip would take the bundle's packages for installed ones.
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    last: deque[str] = deque(maxlen=3)
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=variables,
+        errors="replace",
+    ) as child:
+        for line in filter(str.strip, child.stdout or ()):
+            last.append(line.strip()[:300])
+            if verbose:
+                print(f"  {last[-1]}", file=sys.stderr, flush=True)
+    if child.returncode:
+        raise Unavailable(f"{failure} ({' '.join(last)}).", fix)

@@ -3,28 +3,14 @@
 import shutil
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 
-from skill_lib.search.remote import open_client
 from skill_lib.search.semantic import models
 from skill_lib.search.semantic.chroma_process import python_command
-from skill_lib.search.semantic.models import DEFAULT_MODEL, PIECES, STAND_IN, TOKENIZER, WEIGHTS, Model
+from skill_lib.search.semantic.models import Model
 from skill_lib.store.errors import NotFound, Unavailable
 from skill_lib.store.lock import FileLock
 from skill_lib.store.workspace import Progress, Workspace
 
-SETTINGS_FILES = ("config.json", "sentence_bert_config.json", "1_Pooling/config.json")
-_PIECES_SHA256 = "cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865"
-SHA256 = {  # whichever mirror serves them, these are the files that were tested
-    (DEFAULT_MODEL, WEIGHTS): "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283",
-    (DEFAULT_MODEL, PIECES): _PIECES_SHA256,
-    (STAND_IN, WEIGHTS): "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
-    (STAND_IN, PIECES): _PIECES_SHA256,
-}
-REVISIONS = {
-    DEFAULT_MODEL: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
-    STAND_IN: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-}
 WAIT_SECONDS = 3600  # for another process that is downloading the same model
 
 
@@ -52,6 +38,11 @@ def install(model: Model, mirror: str = "", progress: Progress | None = None) ->
         if model.is_built:
             return
         if not model.folder:
+            try:
+                from skill_lib.search.semantic.download import download_model  # 160 ms, needed only here
+            except ImportError as error:
+                cause = f"The model cannot be downloaded: {error}."
+                raise Unavailable(cause, models.INSTALL_PACKAGES) from error
             download_model(model.name, downloaded, mirror, progress)
         draft.mkdir(exist_ok=True)
         command = python_command("onnx_builder", model.folder or downloaded, draft)
@@ -67,23 +58,3 @@ def install(model: Model, mirror: str = "", progress: Progress | None = None) ->
             )
         shutil.rmtree(home, ignore_errors=True)
         draft.replace(home)
-
-
-def download_model(name: str, folder: Path, mirror: str, progress: Progress | None) -> None:
-    try:
-        from skill_lib.bootstrap.download import Repository  # 160 ms that a built model does not need
-    except ImportError as error:
-        raise Unavailable(f"The model cannot be downloaded: {error}.", models.INSTALL_PACKAGES) from error
-
-    repository = Repository(name, REVISIONS.get(name, "main"), mirror, open_client)
-
-    def get(file: str, report: Progress | None = None) -> None:
-        repository.download(file, folder, SHA256.get((name, file)), report)
-
-    for file in SETTINGS_FILES:
-        get(file)
-    try:
-        get(PIECES)
-    except NotFound:
-        get(TOKENIZER)
-    get(WEIGHTS, progress)

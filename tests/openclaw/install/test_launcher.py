@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from skill_lib.bootstrap.environment import INDEXES, Environment
+from skill_lib.bootstrap.packages import INDEXES, Environment
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.places import PACK
 

@@ -7,12 +7,11 @@ import time
 import pytest
 
 from skill_lib import Memory
-from skill_lib.search.semantic.model_setup import download_model
 from skill_lib.search.semantic.models import DEFAULT_MODEL, PIECES, STAND_IN, WEIGHTS
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.places import PACK
 
-download = pytest.importorskip("skill_lib.bootstrap.download", exc_type=ImportError)
+download = pytest.importorskip("skill_lib.search.semantic.download", exc_type=ImportError)
 
 BYTES = bytes(range(256)) * 4000
 
@@ -51,31 +50,31 @@ def test_a_broken_download_goes_on_where_it_stopped(hub, tmp_path, monkeypatch, 
     monkeypatch.setattr(time, "sleep", lambda _: None)  # between the tries of one run
     hub.cut_at, hub.honours_range = 300_000, honours_range
     with pytest.raises(Unavailable, match="goes on where it stopped"):
-        download_model("a/b", tmp_path, "", None)
+        download.download_model("a/b", tmp_path, "", None)
     assert not (tmp_path / WEIGHTS).exists()
     assert hub.starts[:2] == [0, second_start]
     hub.cut_at, hub.starts, reports = None, [], []
-    download_model("a/b", tmp_path, "", lambda *report: reports.append(report))
+    download.download_model("a/b", tmp_path, "", lambda *report: reports.append(report))
     assert (tmp_path / WEIGHTS).read_bytes() == BYTES
     assert (hub.starts, reports[-1]) == ([second_start], (len(BYTES), len(BYTES)))
 
 
 def test_a_download_that_stopped_after_its_last_byte_is_kept(hub, tmp_path):
     (tmp_path / f"{WEIGHTS}.part").write_bytes(BYTES)
-    download_model("a/b", tmp_path, "", None)
+    download.download_model("a/b", tmp_path, "", None)
     assert (tmp_path / WEIGHTS).read_bytes() == BYTES
 
 
 def test_the_hub_gets_no_token_and_no_telemetry(hub, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_toy")
-    download_model("a/b", tmp_path, "", None)
+    download.download_model("a/b", tmp_path, "", None)
     assert {(sent["Authorization"], sent["User-Agent"]) for sent in hub.headers} == {(None, "memory-system")}
     assert all(path.startswith("/a/b/resolve/") for path in hub.paths)
 
 
 def test_a_socks_proxy_does_not_stop_a_download_from_loopback(hub, tmp_path, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", hub.url.replace("http", "socks"))
-    download_model("a/b", tmp_path, "", None)
+    download.download_model("a/b", tmp_path, "", None)
     assert (tmp_path / WEIGHTS).exists()
 
 
@@ -92,7 +91,7 @@ def test_asking_whether_a_model_is_installed_loads_nothing_heavy(hub, memory, ro
 
 def test_a_file_with_the_wrong_checksum_is_discarded(hub, tmp_path):
     with pytest.raises(Unavailable, match="checksum"):
-        download_model(DEFAULT_MODEL, tmp_path, "", None)
+        download.download_model(DEFAULT_MODEL, tmp_path, "", None)
     assert not list(tmp_path.glob(f"{PIECES}*"))
 
 
@@ -100,7 +99,7 @@ def test_the_mirror_setting_picks_the_hub(hub, tmp_path, monkeypatch):
     monkeypatch.delenv("HF_ENDPOINT")
     for name in download.HUBS:
         monkeypatch.setitem(download.HUBS, name, f"{hub.url}/mirror-{name}")
-    download_model("a/b", tmp_path, "cn", None)
+    download.download_model("a/b", tmp_path, "cn", None)
     assert hub.paths[-1] == f"/mirror-cn/a/b/resolve/main/{WEIGHTS}"
 
 

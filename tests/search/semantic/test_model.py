@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from skill_lib.search.semantic.embedders import LocalEmbedder
-from skill_lib.search.semantic.model_setup import download_model, install
+from skill_lib.search.semantic.model_setup import install
 from skill_lib.search.semantic.models import Model
 
 pytestmark = pytest.mark.semantic
@@ -52,6 +52,8 @@ def test_odd_and_huge_queries_are_embedded(memory, model, notes, warnings):
 
 
 def test_a_local_folder_stands_in_for_the_default(memory, notes, tmp_path, monkeypatch, warnings):
+    from skill_lib.search.semantic.download import download_model
+
     download_model("sentence-transformers/all-MiniLM-L6-v2", folder := tmp_path / "my model", "", None)
     monkeypatch.setenv("OPENCLAW_MEM_CACHE", str(tmp_path / "cache"))
     memory.workspace.config.update({"mode": "auto", "embedding.model": str(folder)})
