@@ -69,14 +69,14 @@ def _rough_scores(matches: Matches) -> dict[int, float]:
     return rough
 
 
-def _within(period: Period, where: Where = ANYWHERE) -> Where:
+def _within(period: Period, where: Where) -> Where:
     first, last = period.first.isoformat(), period.last.isoformat()
     if period.any_year:
         return where.also("substr(date, 6) BETWEEN ? AND ?", first[5:], last[5:])
     return where.also("date BETWEEN ? AND ?", first, last)
 
 
-def widen(
+def expand(
     reader: Reader, found: Candidates, near: Closeness, where: Where, hidden: Container[str]
 ) -> Candidates:
     """A second hop from the best chunks: the lines around them, and those that share their rare words.
@@ -111,7 +111,7 @@ def as_day(as_of: date | str | None) -> date | None:
     return day
 
 
-def asked_for(tag: str | None, source: str | None, kind: str | None, as_of: date | None) -> Where:
+def search_filter(tag: str | None, source: str | None, kind: str | None, as_of: date | None) -> Where:
     where = ANYWHERE
     if tag:
         # An entry of decisions.md is a decision, though its own tag says who made it.
@@ -126,6 +126,6 @@ def asked_for(tag: str | None, source: str | None, kind: str | None, as_of: date
     return where
 
 
-def recallable(*, with_saved_chats: bool) -> Where:
+def recall_filter(*, with_saved_chats: bool) -> Where:
     bits = Trait.RECALLABLE if with_saved_chats else Trait.RECALLABLE | Trait.SAVED_CHAT
     return ANYWHERE.also(f"traits & {bits} = {Trait.RECALLABLE}")

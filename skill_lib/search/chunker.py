@@ -4,15 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
+from skill_lib.notes import blocks
 from skill_lib.notes.entries import digest, fingerprint, parse_entry
 from skill_lib.notes.kinds import HOME_TAGS, KINDS
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
-from skill_lib.search.outline import outline
+from skill_lib.search.quoting import CLOSE, OPEN
 from skill_lib.store import layout
 from skill_lib.text import lexicon, markdown
+from skill_lib.text.budget import clip
 from skill_lib.text.dates import DATE, find_date_in_title
-from skill_lib.text.markdown import lines_of
+from skill_lib.text.markdown import LABEL_CHARS, Role, lines_of
+from skill_lib.text.secrets import MASK, redact
 from skill_lib.text.sentences import QUESTION_MARKS, is_bare_question
 from skill_lib.text.terms import STOP_WORDS, is_cjk
 
@@ -37,6 +41,38 @@ _TIME = lexicon.pattern(r"\d:\d\d|20\d\d|{time_phrase}")
 _CHANGE_WORDS, _CHANGE = lexicon.words("change_words"), lexicon.pattern("{change_phrase}")
 _DIGIT = re.compile(r"\d")
 
+_TITLE_WITH_FACT = re.compile(r"[:：] ?\S.|.{40}")  # "## Stack: Hugo" is a fact; "## Stack" is not
+_MERE_LABEL = re.compile(r".{1,18}[:：]\**")
+_SAYS_SOMETHING = re.compile(r"[^\W_]")
+_NUMBERED = re.compile(r"\d{1,3}[.)、）]")
+_MACHINE_LINE = re.compile(
+    r"(?:\w{1,12}: ?)?\W{0,3}(?:HEARTBEAT_OK|NO_REPLY)\W{0,3}$|`{3}\S*$|~{3}\S*$|</?\w+ ?/?>$"
+    r"|\*\*(?:Session Key|Session ID|Logged|Priority|Area)(?:\*\*:|:\*\*)"
+    r"|\*\*Status\*\*: (?:pending|in_progress|resolved|wont_fix|promoted)$|Recurrence-Count: \d+$"
+)
+_MACHINE_MARKS = re.compile(
+    r" ?<!-- (?:source:|trigger:|importance:|openclaw-|memory-system)[^>]{0,300}-->"
+    r"| ?\[score=[\d.]+ [^\]]{0,300}\]"
+)
+# Where a span that is not the owner's knowledge begins, and the line that ends it.
+_HIDDEN_SPANS = (
+    (re.compile(blocks.BEGIN), re.compile(blocks.END)),
+    (re.compile(OPEN), re.compile(CLOSE)),
+    (
+        re.compile(r"\(untrusted(?: metadata|, for context)\):$|^(?:\w+: )?Conversation info:$"),
+        re.compile("^```$"),
+    ),
+    (re.compile("-----BEGIN[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----$"), re.compile("-----END")),
+)
+_LONGEST_SPAN = 120  # an opening with no end in sight hides only itself
+
+
+class _Item(NamedTuple):
+    number: int  # 1-based
+    text: str  # secrets masked
+    above: tuple[str, ...]
+    is_heading: bool = False
+
 
 def place_id(path: str, occurrence: int) -> str:
     return digest(f"{path}\n{occurrence}")[:6]
@@ -50,7 +86,7 @@ def chunks_of(path: str, text: str) -> list[Chunk]:
     file_type = _HOME_TYPES.get(path, "daily_log" if file_date else "general")
     seen: Counter[str] = Counter()
     chunks: list[Chunk] = []
-    for line in outline(lines):
+    for line in _outline(lines):
         heading, heading_date = _without_dates(line.above)
         date, time, tag, start = file_date or heading_date, "", HOME_TAGS.get(path, ""), 0
         entry = parse_entry(line.text)
@@ -78,6 +114,75 @@ def chunks_of(path: str, text: str) -> list[Chunk]:
             chunks.append(chunk._replace(vector=digest(chunk.passage)))
             start = 0
     return chunks
+
+
+def _outline(lines: list[str]) -> Iterator[_Item]:
+    """The lines that say something, each with the headings, parent bullets or table header above it."""
+    hidden = _hidden_lines(lines)
+    lines = ["" if index in hidden else _cleaned(line) for index, line in enumerate(lines)]
+    titles: dict[int, str] = {}  # what each line is called by those under it
+    for line in markdown.walk(lines):
+        is_numbered = line.role is Role.BULLET and _NUMBERED.match(line.raw.strip())
+        text = line.raw.strip() if is_numbered else line.text
+        if line.role is Role.FRONTMATTER or not _SAYS_SOMETHING.search(text) or _MACHINE_LINE.match(text):
+            continue
+        if line.role is Role.TABLE_HEADER:
+            titles[line.at] = clip(" ".join(_cells(text)), LABEL_CHARS)
+            continue
+        above = tuple(titles[parent.at] for parent in line.above if parent.at in titles)
+        if line.role is Role.ROW:
+            text = _masked_row(_cells(line.above[-1].text), text)
+        elif above and " " not in text:
+            text = _masked_under(above[-1], text)
+        titles[line.at] = clip(text.strip("*#:： "), LABEL_CHARS)
+        if _is_content(line, text, lines):
+            yield _Item(line.at + 1, text, above, line.role in (Role.HEADING, Role.LABEL))
+
+
+def _cleaned(line: str) -> str:
+    return line and redact(_MACHINE_MARKS.sub("", line) if "<!--" in line or "[score=" in line else line)
+
+
+def _is_content(line: markdown.Line, text: str, lines: list[str]) -> bool:
+    if line.role is Role.HEADING:
+        return bool(_TITLE_WITH_FACT.search(text)) or (line.depth > 1 and _is_empty_section(line, lines))
+    return not (line.role is Role.FILLER or (line.role is Role.LABEL and _MERE_LABEL.fullmatch(text)))
+
+
+def _hidden_lines(lines: list[str]) -> set[int]:
+    hidden: set[int] = set()
+    for index, line in enumerate(lines):
+        if index in hidden or not ("<" in line or "-----" in line or line.rstrip().endswith(":")):
+            continue
+        for opening, closing in _HIDDEN_SPANS:
+            if opening.search(line.strip()):
+                ahead = range(index, min(index + _LONGEST_SPAN, len(lines)))
+                end = next((at for at in ahead if closing.search(lines[at].strip())), index)
+                hidden.update(range(index, end + 1))
+    return hidden
+
+
+def _is_empty_section(heading: markdown.Line, lines: list[str]) -> bool:
+    """Whether a heading has nothing under it, so that no line would lead a search to it."""
+    following = next((line for line in lines[heading.at + 1 : heading.at + 5] if line.strip()), "#  ")
+    title = markdown.heading(following)
+    return bool(title and title[0] <= heading.depth)
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip("|").split("|")]
+
+
+def _masked_row(header: list[str], row: str) -> str:
+    for column, cell in zip(header, _cells(row), strict=False):
+        if cell and (masked := _masked_under(column, cell)) != cell:
+            row = row.replace(cell, masked)
+    return row
+
+
+def _masked_under(label: str, value: str) -> str:
+    """A bare value is a secret if its column or parent is called "password"."""
+    return MASK if value.isascii() and redact(f"{label}: {value}").endswith(f": {MASK}") else value
 
 
 def _is_question_on_a_card(text: str, above: tuple[str, ...]) -> bool:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skill_lib.notes.entries import fingerprint, gist
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import quoting, semantic
-from skill_lib.search.candidates import SHORT_LIST, as_day, asked_for, gather, recallable, widen
+from skill_lib.search.candidates import SHORT_LIST, as_day, expand, gather, recall_filter, search_filter
 from skill_lib.search.hits import MOST_HITS, Chunk, Detail, Hit
 from skill_lib.search.index import KeywordIndex, Reader, Where
 from skill_lib.search.indexing import Indexed, LastRun, index_figures, notes_at
 from skill_lib.search.matching import Candidates
-from skill_lib.search.query import parse_query, point_of
+from skill_lib.search.query import key_sentence, parse_query
 from skill_lib.search.ranking import Ranked, newer_first, rank, signs, weights_for, without_repeats
-from skill_lib.search.silence import as_scores, worth_saying
+from skill_lib.search.silence import as_scores, worth_recalling
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit
 from skill_lib.store.limits import QUERY_CHARS
 from skill_lib.store.workspace import Progress
@@ -27,7 +27,7 @@ from skill_lib.text.sentences import is_small_talk
 from skill_lib.text.terms import squash
 
 if TYPE_CHECKING:
-    from skill_lib.search.vectors import Vectors
+    from skill_lib.search.vectors import VectorSearch
     from skill_lib.store.host import Host
 
 _SIGNS_NAMED = 2
@@ -70,7 +70,7 @@ class Finder:
     def embedder(self) -> semantic.Embedder | None:
         if self.mode == "standard":
             with self._vectors.or_keywords():
-                return self._vectors.embedder
+                return self._vectors.store.embedder
         return None
 
     @property
@@ -96,7 +96,7 @@ class Finder:
         if not 0 < top_k <= MOST_HITS:
             raise BadInput(f"top_k is {top_k}.", f"Ask for 1 to {MOST_HITS} hits; `export` gives everything.")
         day = as_day(as_of)
-        found = self.find(query, top_k, asked_for(tag, source, type, day), day)
+        found = self.find(query, top_k, search_filter(tag, source, type, day), day)
         return [hit for hit in found.hits(found.ranked[:top_k]) if hit.score >= (min_score or 0)]
 
     def recall(self, prompt: str, context: str = "") -> str:
@@ -110,15 +110,14 @@ class Finder:
     def answers(self, prompt: str, context: str = "") -> tuple[list[Hit], Found | None]:
         """`relevant`, with the search that found them."""
         prompt = quoting.strip_recalled(prompt).strip()
-        for text in dict.fromkeys((prompt, point_of(prompt))):
+        for text in dict.fromkeys((prompt, key_sentence(prompt))):
             if is_small_talk(text):
                 break
-            found = self.find(text, 1, recallable(with_saved_chats=self._host.marks_shared_chats()))
-            if hits := found.hits(worth_saying(*found)):
+            found = self.find(text, 1, recall_filter(with_saved_chats=self._host.marks_shared_chats()))
+            if hits := found.hits(worth_recalling(*found)):
                 held = squash(f"{context}\n{prompt}")
-                return quoting.fitting(
-                    (hit for hit in hits if gist(hit.content) not in held), self._preface
-                ), found
+                unseen = (hit for hit in hits if gist(hit.content) not in held)
+                return quoting.fitting(unseen, self._preface), found
         return [], None
 
     def quote(self, hits: Iterable[Hit]) -> str:
@@ -141,7 +140,8 @@ class Finder:
         nearest = near.closeness if near else {}
 
         def short_list(reader: Reader) -> Candidates:
-            return widen(reader, gather(reader, query, where, count, hidden, nearest), nearest, where, hidden)
+            matched = gather(reader, query, where, count, hidden, nearest)
+            return expand(reader, matched, nearest, where, hidden)
 
         found = self._index.read(short_list, fresh=fresh)
         closeness: dict[str, float] = {}
@@ -163,10 +163,8 @@ class Finder:
     def chunks(self, *, held: bool = False) -> list[Chunk]:
         """Everything indexed, by file and line. `held` leaves out corrected facts."""
         hidden = self._notebook.corrections.superseded() if held else set()
-        chunks = sorted(
-            self._index.read(lambda reader: reader.chunks()).values(), key=lambda chunk: chunk.source
-        )
-        return [chunk for chunk in chunks if chunk.fingerprint not in hidden]
+        chunks = self._index.read(Reader.chunks).values()
+        return sorted((c for c in chunks if c.fingerprint not in hidden), key=lambda chunk: chunk.source)
 
     def hits(self) -> list[Hit]:
         """Every chunk that still holds, for an export."""
@@ -201,18 +199,16 @@ class Finder:
                 else:
                     unembedded = self._vectors.sync(embedding_progress)
         last.renew()
-        size = self._index.read(lambda reader: reader.size(), fresh=False)
+        size = self._index.read(Reader.size, fresh=False)
         return Indexed(mode, last.files, size, last.changed, unembedded=unembedded)
 
     def stats(self) -> dict[str, Any]:
-        stats = {
-            "mode": self.mode,
-            **self._index.read(index_figures),
-            "index_bytes": self._index.database.size(),
-        }
+        figures = self._index.read(index_figures)
+        stats = {"mode": self.mode, **figures, "index_bytes": self._index.database.size()}
         if stats["mode"] == "standard":
             with self._vectors.or_keywords():
-                stats |= {"model": self._vectors.embedder.name, "vectors": self._vectors.count()}
+                store = self._vectors.store
+                stats |= {"model": store.embedder.name, "vectors": store.count()}
         return stats
 
     def purge(self) -> None:
@@ -231,10 +227,10 @@ class Finder:
         self._index.database.close()
 
     @cached_property
-    def _vectors(self) -> Vectors:
-        from skill_lib.search.vectors import Vectors  # 0.6 ms that edge mode does not need
+    def _vectors(self) -> VectorSearch:
+        from skill_lib.search.vectors import VectorSearch  # 0.6 ms that edge mode does not need
 
-        return Vectors(self._workspace, self._index)
+        return VectorSearch(self._workspace, self._index)
 
     @property
     def _preface(self) -> str:

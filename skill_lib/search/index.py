@@ -68,15 +68,12 @@ class Reader:
         keys: list[int] = json.loads(f"[{row[0] or ''}]")
         return keys
 
-    def keys(self, where: Where, limit: int = -1) -> list[int]:
-        sql = f"SELECT key FROM {_WITH_FILES} WHERE {where.sql} LIMIT ?"
-        return [key for (key,) in self._db.execute(sql, (*where.values, limit))]
+    def keys(self, where: Where, limit: int) -> list[int]:
+        return [key for (key,) in self.select("key", f"WHERE {where.sql} LIMIT ?", *where.values, limit)]
 
     def chunks(self, where: Where = ANYWHERE) -> dict[int, Chunk]:
-        rows = self._db.execute(
-            f"SELECT key, path, {_COLUMNS} FROM {_WITH_FILES} WHERE {where.sql} ORDER BY key", where.values
-        )
-        return {row[0]: Chunk._make(row[1:]) for row in rows}
+        sql = f"SELECT key, path, {_COLUMNS} FROM {_WITH_FILES} WHERE {where.sql} ORDER BY key"
+        return {row[0]: Chunk._make(row[1:]) for row in self._db.execute(sql, where.values)}
 
     def select(self, columns: str, rest: str = "", *values: object) -> list[Any]:
         return self._db.execute(f"SELECT {columns} FROM {_WITH_FILES} {rest}", values).fetchall()
@@ -101,7 +98,8 @@ class KeywordIndex:
             if fresh or not Reader(db).size():
                 self._refresh(db)
             with transaction(db):
-                _warn_of_skipped(db, self._workspace)
+                for (problem,) in db.execute("SELECT problem FROM files WHERE problem > ''"):
+                    self._workspace.warn(problem)  # of a file that was skipped
                 return job(Reader(db))
 
         return self.database.run(in_transaction)
@@ -155,7 +153,7 @@ class KeywordIndex:
         """Bring one file's rows up to date. It is read under the write lock, so the last writer wins."""
         from skill_lib.search.chunker import chunks_of  # 5 ms, and unchanged notes need none of it
 
-        if not _can_be_stored(path):
+        if path.encode("utf-8", "replace").decode() != path:
             self._workspace.warn(f"{path!a} is not searched: its name is not UTF-8. Rename it.")
             return
         text = problem = ""
@@ -173,11 +171,6 @@ class KeywordIndex:
         else:
             sql = "UPDATE files SET stamp = ?, digest = ?, problem = ? WHERE number = ?"
             db.execute(sql, (stamp, new_digest, problem, number))
-
-
-def _warn_of_skipped(db: sqlite3.Connection, workspace: Workspace) -> None:
-    for (problem,) in db.execute("SELECT problem FROM files WHERE problem > ''"):
-        workspace.warn(problem)
 
 
 def _replace_chunks(db: sqlite3.Connection, number: int, chunks: list[Chunk]) -> None:
@@ -206,7 +199,3 @@ def _oldest_first(path: str) -> tuple[bool, str]:
     """Dated names in order, then the rest: a very common word is looked up in the last files only."""
     name = path.rpartition("/")[2]
     return not name[:1].isdigit(), name
-
-
-def _can_be_stored(path: str) -> bool:
-    return path.encode("utf-8", "replace").decode() == path

@@ -43,32 +43,22 @@ class LastRun:
 
     def renew(self) -> None:
         if self.changed:
-            self._index.remember(
-                "last_run",
-                json.dumps({"at": self._now.isoformat(timespec="seconds"), "stamps": self._stamps}),
-            )
+            run = {"at": self._now.isoformat(timespec="seconds"), "stamps": self._stamps}
+            self._index.remember("last_run", json.dumps(run))
 
 
 def notes_at(workspace: Workspace, paths: Iterable[str]) -> list[str]:
     """Paths, given from the workspace or from the current folder, as the index names them."""
-    found = []
+    root, found = workspace.root, []
     for given in paths:
-        places = (place.resolve() for place in (workspace.root / given, Path(given).expanduser()))
-        names = [
-            place.relative_to(workspace.root).as_posix()
-            for place in places
-            if place.is_relative_to(workspace.root)
-        ]
+        places = (place.resolve() for place in (root / given, Path(given).expanduser()))
+        names = [place.relative_to(root).as_posix() for place in places if place.is_relative_to(root)]
         names.append(Path(given).as_posix())  # a link may lead outside
-        notes = [
-            note
-            for note in searchable_notes(workspace)
-            for name in names
-            if name == "." or f"{note}/".startswith(f"{name}/")
-        ]
+        prefixes = tuple("" if name == "." else f"{name}/" for name in names)
+        notes = [note for note in searchable_notes(workspace) if f"{note}/".startswith(prefixes)]
         if not notes:
             raise NotFound(
-                f"{given} is no searchable note or folder of {workspace.root}.",
+                f"{given} is no searchable note or folder of {root}.",
                 "Name Markdown in the workspace that the setting index.exclude does not leave out.",
             )
         found += notes

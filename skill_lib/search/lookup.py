@@ -23,21 +23,20 @@ def detail(notebook: Notebook, index: KeywordIndex, name: str) -> Detail:
     def look(reader: Reader) -> Detail | None:
         before = after = _CHUNKS_AROUND
         if re.fullmatch(HIT_ID, name.lower()):
-            found = _by_id(reader, name.lower())
+            key = _by_id(reader, name.lower())
         elif re.fullmatch(LESSON_ID, name.upper()):
-            found, before = _first(reader, "instr(heading, ?)", f"[{name.upper()}]"), 0
+            key, before = _first(reader, "instr(heading, ?)", f"[{name.upper()}]"), 0
         else:
             place = _PLACE.fullmatch(name.replace("\\", "/").removeprefix("./"))
             assert place  # the pattern takes any text
             path = place["path"]
             path = path if path in reader.files() else notebook.archive.moved().get(path, path)
-            found = _first(reader, "path = ? AND line >= ?", path, int(place["line"] or 0))
+            key = _first(reader, "path = ? AND line >= ?", path, int(place["line"] or 0))
             after = after if place["line"] else _CHUNKS_OF_A_NOTE
-        if not found:
+        if key is None:
             return None
-        key, chunk = found
         around = reader.chunks(ANYWHERE.also("key BETWEEN ? AND ?", key - before, key + after))
-        return Detail(chunk.as_hit(1.0), _as_text(list(around.values())))
+        return Detail(around[key].as_hit(1.0), _as_text(list(around.values())))
 
     if not (found := index.read(look)):
         raise NotFound(
@@ -46,28 +45,28 @@ def detail(notebook: Notebook, index: KeywordIndex, name: str) -> Detail:
     return found
 
 
-def _by_id(reader: Reader, chunk_id: str) -> tuple[int, Chunk] | None:
-    """The chunk with that id; else the same words elsewhere, which is where they were moved to."""
+def _by_id(reader: Reader, chunk_id: str) -> int | None:
+    """The key of the chunk with that id; else the same words elsewhere, which is where they were moved to."""
     text_id = chunk_id[:TEXT_ID_LENGTH]
     alike = reader.chunks(ANYWHERE.also("id BETWEEN ? AND ?", text_id, f"{text_id}g"))
 
-    def likelihood(item: tuple[int, Chunk]) -> tuple[bool, bool, bool]:
-        chunk = item[1]
-        return chunk.id == chunk_id, _was_named(chunk, chunk_id), chunk.source.startswith(layout.ARCHIVE)
+    def likelihood(key: int) -> tuple[bool, bool, bool]:
+        chunk = alike[key]
+        return chunk.id == chunk_id, _had_id(chunk, chunk_id), chunk.source.startswith(layout.ARCHIVE)
 
-    return max(alike.items(), key=likelihood, default=None)
+    return max(alike, key=likelihood, default=None)
 
 
-def _was_named(chunk: Chunk, chunk_id: str) -> bool:
+def _had_id(chunk: Chunk, chunk_id: str) -> bool:
     """Whether an archived chunk had this id at the path that its archive path mirrors."""
     moved = re.fullmatch(rf"{layout.ARCHIVE}/[^/]+/(.+?)(?:~\d+)?(\.\w+)", chunk.source)
     homes = [f"{folder}{moved[1]}{moved[2]}" for folder in (f"{layout.NOTES}/", ".", "")] if moved else []
     return any(chunk_id.endswith(place_id(home, 1)) for home in homes)
 
 
-def _first(reader: Reader, condition: str, *values: object) -> tuple[int, Chunk] | None:
-    keys = reader.select("min(key)", f"WHERE {condition}", *values)[0]
-    return next(iter(reader.chunks(ANYWHERE.also("key = ?", keys[0])).items()), None)
+def _first(reader: Reader, condition: str, *values: object) -> int | None:
+    key: int | None = reader.select("min(key)", f"WHERE {condition}", *values)[0][0]
+    return key
 
 
 def _as_text(chunks: list[Chunk]) -> str:

@@ -40,9 +40,8 @@ class Query(NamedTuple):
 
 
 def parse_query(text: str, today: date) -> Query:
-    text = (
-        both_ends(text, _END_CHARACTERS).encode("utf-8", "replace").decode()
-    )  # a console can hand over half a character
+    # A console can hand over half a character.
+    text = both_ends(text, _END_CHARACTERS).encode("utf-8", "replace").decode()
     undated, periods = split_dates(text, today)
     typed = runs(_FRAMING.sub(" ", undated))
     words = [
@@ -72,7 +71,7 @@ def parse_query(text: str, today: date) -> Query:
     )
 
 
-def point_of(prompt: str) -> str:
+def key_sentence(prompt: str) -> str:
     """The sentence of a longer message that says what is wanted: its last question, or else its end."""
     said = sentences(both_ends(prompt, _END_CHARACTERS))
     return ([sentence for sentence in said if sentence.endswith(QUESTION_MARKS)] or said or [""])[-1]

@@ -21,7 +21,7 @@ _CROWD = 60  # lines
 _SHORT_LINE = 30  # characters; below this, shorter is no longer better
 _LABEL = re.compile(r"[^:：]{1,28}(?=[:：])")
 _terms_of = lru_cache(maxsize=256)(terms)  # a transcript has few speakers
-_CONTENDERS = 10
+_REORDERED_HITS = 10
 _SAME_SUBJECT = 0.5  # share of the shorter line's words that the other has too
 _AS_GOOD_A_MATCH = 0.7
 
@@ -87,25 +87,24 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, Signs]
         for step in (3, 4, 5, 6):
             passage |= body(key - step, 0) | body(key + step, 0)
         is_reply = before and key - 1 in chunks and chunks[key - 1].traits & Trait.ASKS
-        yield (
-            key,
-            Signs(
-                worth(own) / best,
-                worth(above) / best,
-                worth(before) / best if is_reply else 0.0,
-                worth(nearby) / best,
-                worth(passage) / best,
-                timeliness(chunk, query.periods),
-                bool(own and (label := _LABEL.match(chunk.content, chunk.start)) and _names(label[0], words)),
-                bool(chunk.traits & wanted),
-                bool(chunk.traits & Trait.ASKS),
-                bool(own or above) and in_cjk != bool(chunk.traits & Trait.CJK),
-                links.get(key, 0.0),
-                log(max(len(chunk.content) / _SHORT_LINE, 1)),
-                meaning[key],
-                meaning_nearby.get(key, 0.0),
-            ),
+        label = _LABEL.match(chunk.content, chunk.start) if own else None
+        row = Signs(
+            words=worth(own) / best,
+            heading=worth(above) / best,
+            question=worth(before) / best if is_reply else 0.0,
+            nearby=worth(nearby) / best,
+            passage=worth(passage) / best,
+            date=timeliness(chunk, query.periods),
+            label=bool(label and _is_named_in(label[0], words)),
+            answer=bool(chunk.traits & wanted),
+            asks=bool(chunk.traits & Trait.ASKS),
+            foreign=bool(own or above) and in_cjk != bool(chunk.traits & Trait.CJK),
+            link=links.get(key, 0.0),
+            length=log(max(len(chunk.content) / _SHORT_LINE, 1)),
+            meaning=meaning[key],
+            meaning_nearby=meaning_nearby.get(key, 0.0),
         )
+        yield key, row
 
 
 def crowd_closeness(closeness: Closeness) -> float:
@@ -120,7 +119,7 @@ def timeliness(chunk: Chunk, periods: list[Period]) -> float:
     return 1.0 if 0 in gaps else _LATER_SHARE * any(0 < gap <= _TOLD_WITHIN_DAYS for gap in gaps)
 
 
-def _names(label: str, words: set[str]) -> bool:
+def _is_named_in(label: str, words: set[str]) -> bool:
     return bool(named := _terms_of(label)) and words.issuperset(named)
 
 
@@ -136,7 +135,7 @@ def newer_first(ranked: Ranked, found: Candidates) -> Ranked:
     query, matches, chunks, _ = found
     if query.periods:
         return ranked
-    keys = [key for key, _ in ranked[:_CONTENDERS]]
+    keys = [key for key, _ in ranked[:_REORDERED_HITS]]
     words = {key: {word for word in terms(chunks[key].text) if not word.isdigit()} for key in keys}
     held = {key: matches.worth(matches.held(key)) for key in keys}
 
@@ -152,4 +151,4 @@ def newer_first(ranked: Ranked, found: Candidates) -> Ranked:
     order: list[int] = []
     for key in keys:
         order.insert(next((at for at, old in enumerate(order) if replaces(key, old)), len(order)), key)
-    return [(key, score) for key, (_, score) in zip(order, ranked, strict=False)] + ranked[_CONTENDERS:]
+    return [(key, score) for key, (_, score) in zip(order, ranked, strict=False)] + ranked[_REORDERED_HITS:]

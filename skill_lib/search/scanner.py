@@ -7,7 +7,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from fnmatch import translate
-from pathlib import Path
 
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.store import layout
@@ -22,7 +21,7 @@ _MACHINE_FOLDERS = frozenset({"skills", "memory/dreaming"})
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
 
 
-def scan(root: Path, exclude: Sequence[str], warn: Callable[[str], None]) -> dict[str, int]:
+def scan(workspace: Workspace, exclude: Sequence[str]) -> dict[str, int]:
     """Each searchable file's relative path, with a stamp that differs after any write."""
     excluded = _matcher(exclude)
     stamps: dict[str, int] = {}
@@ -34,7 +33,7 @@ def scan(root: Path, exclude: Sequence[str], warn: Callable[[str], None]) -> dic
         folder = (folders or linked).pop()
         if excluded and excluded(folder):
             continue
-        for entry in _entries(root, folder, visited, warn):
+        for entry in _entries(workspace, folder, visited):
             name = entry.name
             path = folder + name
             if name[0] == "." or (excluded and excluded(path)):
@@ -51,12 +50,12 @@ def scan(root: Path, exclude: Sequence[str], warn: Callable[[str], None]) -> dic
 
 
 def searchable_notes(workspace: Workspace) -> dict[str, int]:
-    return scan(workspace.root, workspace.config["index.exclude"], workspace.warn)
+    return scan(workspace, workspace.config["index.exclude"])
 
 
 def every_note(workspace: Workspace) -> dict[str, int]:
     """Also those that the owner left out of search."""
-    return scan(workspace.root, (), workspace.warn)
+    return scan(workspace, ())
 
 
 def _stamp(status: os.stat_result, now: int) -> int:
@@ -67,11 +66,9 @@ def _stamp(status: os.stat_result, now: int) -> int:
     return -stamp if -tick < now - written < tick else stamp
 
 
-def _entries(
-    root: Path, folder: str, visited: set[str], warn: Callable[[str], None]
-) -> list[os.DirEntry[str]]:
+def _entries(workspace: Workspace, folder: str, visited: set[str]) -> list[os.DirEntry[str]]:
     """A folder's entries; none for one seen before or another agent's workspace."""
-    path = f"{root}/{folder}"
+    path = f"{workspace.root}/{folder}"
     try:
         status = os.stat(path)
         identity = f"{status.st_dev}:{status.st_ino}" if status.st_ino else os.path.realpath(path)
@@ -83,7 +80,8 @@ def _entries(
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        warn(f"{folder or root} is not searched: {error.strerror}. Make it readable, or exclude it.")
+        name = folder or workspace.root
+        workspace.warn(f"{name} is not searched: {error.strerror}. Make it readable, or exclude it.")
         return []
     if folder and not folder.startswith(layout.ARCHIVE):
         names = {entry.name for entry in entries}

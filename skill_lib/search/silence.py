@@ -37,7 +37,7 @@ STANDARD = Evidence(
 # fmt: on
 EDGE_BAR, STANDARD_BAR = 5.6, 6.1
 
-_WITNESSES = 3
+_TOP_HITS = 3
 _ENOUGH_WORDS = 4  # more of them prove no more
 _SHORT_PROMPT, _LONG_PROMPT = 6, 10  # in words, or pairs of Chinese characters
 _SMALL_WORKSPACE, _USUAL_WORKSPACE = 100, 300  # in chunks
@@ -47,7 +47,7 @@ _LEAST_QUOTED = 0.1  # of the best hit's score; lower pads a recall with lines t
 
 def evidence(found: Candidates, closeness: Closeness, ranked: Ranked) -> Evidence:
     query, matches, chunks, _ = found
-    best = [key for key, _ in ranked[:_WITNESSES]]
+    best = [key for key, _ in ranked[:_TOP_HITS]]
     held = max(matches.worth(matches.held(key)) for key in best)
     unique, typed = matches.rarity(1), len(matches.counts) or 1
     # "Today" is in much idle talk, and there is always a note of today.
@@ -67,7 +67,7 @@ def evidence(found: Candidates, closeness: Closeness, ranked: Ranked) -> Evidenc
     )
 
 
-def worth_saying(found: Candidates, closeness: Closeness, scored: Ranked) -> Ranked:
+def worth_recalling(found: Candidates, closeness: Closeness, scored: Ranked) -> Ranked:
     weights, bar = (STANDARD, STANDARD_BAR) if closeness else (EDGE, EDGE_BAR)
     if not scored or sum(map(mul, weights, evidence(found, closeness, scored))) < bar:
         return []

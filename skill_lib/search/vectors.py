@@ -41,9 +41,8 @@ class Passages(Mapping[str, str]):
         return iter(dict.fromkeys(key for (key,) in rows))
 
     def __len__(self) -> int:
-        return int(
-            self._index.read(lambda reader: reader.select("count(DISTINCT vector)"), fresh=False)[0][0]
-        )
+        [(count,)] = self._index.read(lambda reader: reader.select("count(DISTINCT vector)"), fresh=False)
+        return int(count)
 
     def __getitem__(self, key: str) -> str:
         where = ANYWHERE.also("key = (SELECT key FROM chunks WHERE vector = ?)", key)
@@ -52,7 +51,7 @@ class Passages(Mapping[str, str]):
         raise KeyError(key)
 
 
-class Nearness(NamedTuple):
+class Neighbours(NamedTuple):
     vector: Any  # the query's
     background: float  # its cosine with texts about nothing in particular
     cosines: dict[str, float]
@@ -64,19 +63,27 @@ class Nearness(NamedTuple):
         return {key: (cosine - self.background) / span for key, cosine in self.cosines.items()}
 
 
-class Vectors:
+class VectorSearch:
     def __init__(self, workspace: Workspace, index: KeywordIndex) -> None:
         self._workspace = workspace
         self._index = index
-        self._lock = threading.Lock()
-        self._opened: tuple[list[str], semantic.Embedder, VectorStore] | None = None
-        self._claim: ExitStack | None = None
+        self._lock = threading.RLock()
+        self._store: VectorStore | None = None
+        self._settings: list[str] = []  # that the store was opened with
+        self._worker_lock = ExitStack()
         self.is_warm = False
         self.fault: MemorySystemError | None = None
 
     @property
-    def embedder(self) -> semantic.Embedder:
-        return self._open()[0]
+    def store(self) -> VectorStore:
+        """With its embedder. It is opened anew when the settings have changed."""
+        settings = [self._workspace.config[key] for key in _SETTINGS]
+        with self._lock:
+            if not self._store or self._settings != settings:
+                self.close()
+                self._store = semantic.open_store(self._workspace, semantic.open_embedder(self._workspace))
+                self._settings = settings
+            return self._store
 
     @contextmanager
     def or_keywords(self) -> Iterator[None]:
@@ -91,10 +98,10 @@ class Vectors:
 
     def sync(self, progress: Progress | None = None, seconds: float | None = None) -> int:
         """Embed what is missing. Returns how many lines are still without a vector."""
-        store, revision = self._open()[1], self._index.fact("revision")
+        store, revision = self.store, self._index.fact("revision")
         if self._index.fact("embedded") == f"{revision} {store.revision()}":
             return 0
-        self._bland_vector()
+        self._background_vector()
         missing = store.sync(Passages(self._index), progress, seconds)
         if not missing:
             self._index.remember("embedded", f"{revision} {store.revision()}")
@@ -102,12 +109,10 @@ class Vectors:
 
     def sync_as_worker(self, progress: Progress | None, stop: Callable[[], bool]) -> int:
         """Load the model, take the embedding over from scheduled jobs, and work until done or stopped."""
-        self._open()[1].warm_up()
+        self.store.warm_up()
         self.is_warm = True
-        if not self._claim:
-            with suppress(Conflict), ExitStack() as stack:
-                stack.enter_context(FileLock(self._workspace.path(_WORKER_LOCK), wait=0))
-                self._claim = stack.pop_all()
+        with suppress(Conflict):  # it is held already, by this worker or another
+            self._worker_lock.enter_context(FileLock(self._workspace.path(_WORKER_LOCK), wait=0))
         while (missing := self.sync(progress, _SLICE_SECONDS)) and not stop():
             pass
         return missing
@@ -115,55 +120,41 @@ class Vectors:
     def worker_is_running(self) -> bool:
         return is_held(self._workspace.path(_WORKER_LOCK))
 
-    def nearest(self, text: str, count: int) -> Nearness:
-        embedder, store = self._open()
-        vector = embedder.embed([text])[0]
-        return Nearness(vector, float(vector @ self._bland_vector()), store.nearest(vector, count))
+    def nearest(self, text: str, count: int) -> Neighbours:
+        store = self.store
+        vector = store.embedder.embed([text])[0]
+        return Neighbours(vector, float(vector @ self._background_vector()), store.nearest(vector, count))
 
-    def closeness(self, near: Nearness, chunks: Iterable[Chunk]) -> dict[str, float]:
+    def closeness(self, near: Neighbours, chunks: Iterable[Chunk]) -> dict[str, float]:
         """`near`, and the first of the other chunks. Empty while too few of those are embedded."""
-        embedder, store = self._open()
+        store = self.store
         others = (chunk for chunk in chunks if chunk.vector not in near.cosines)
         wanted = {chunk.vector: chunk for chunk in islice(others, _MOST_LOOKED_UP)}
-        cosines = near.cosines | store.similarities(near.vector, wanted)
+        stored = store.vectors(wanted)
+        cosines = near.cosines | {key: float(vector @ near.vector) for key, vector in stored.items()}
         missing = [key for key in wanted if key not in cosines]
         if len(missing) > max(_MOST_FRESH_LINES, _MOST_MISSING_SHARE * len(wanted)):
             return {}
         if fresh := missing[:_MOST_FRESH_LINES]:
-            vectors = embedder.embed([wanted[key].passage for key in fresh])
+            vectors = store.embedder.embed([wanted[key].passage for key in fresh])
             cosines |= dict(zip(fresh, (vectors @ near.vector).tolist(), strict=True))
         return near._replace(cosines=cosines).closeness
 
-    def count(self) -> int:
-        return self._open()[1].count()
-
     def purge(self) -> None:
-        self._open()[1].purge(Passages(self._index))
+        self.store.purge(Passages(self._index))
 
     def close(self) -> None:
         with self._lock:
-            self._shut()
+            if self._store:
+                self._store.close()
+            self._worker_lock.close()
+            self._store, self.is_warm = None, False
 
-    def _bland_vector(self) -> list[float]:
+    def _background_vector(self) -> list[float]:
         """The mean of sentences about nothing. Kept with the index, so a search embeds only its query."""
-        name = f"bland {self.embedder.name}"
+        embedder = self.store.embedder
+        name = f"bland {embedder.name}"
         if not (kept := self._index.fact(name)):
-            kept = json.dumps(self.embedder.embed(lexicon.lines("bland_sentences")).mean(axis=0).tolist())
+            kept = json.dumps(embedder.embed(lexicon.lines("bland_sentences")).mean(axis=0).tolist())
             self._index.remember(name, kept)
         return list(json.loads(kept))
-
-    def _open(self) -> tuple[semantic.Embedder, VectorStore]:
-        settings = [self._workspace.config[key] for key in _SETTINGS]
-        with self._lock:
-            if not self._opened or self._opened[0] != settings:
-                self._shut()
-                embedder = semantic.open_embedder(self._workspace)
-                self._opened = (settings, embedder, semantic.open_store(self._workspace, embedder))
-            return self._opened[1:]
-
-    def _shut(self) -> None:
-        if self._opened:
-            self._opened[2].close()
-        if self._claim:
-            self._claim.close()
-        self._opened, self._claim, self.is_warm = None, None, False

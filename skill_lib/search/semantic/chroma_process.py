@@ -55,14 +55,14 @@ class ChromaProcess:
     """The parent's end."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._child: subprocess.Popen[Any] | None = None
         self._pipe: Connection
         atexit.register(self._finish, os.getpid())
 
     def ask(self, request: Request, seconds: float) -> Reply:
         """Waits `request.wait` for its turn, and gives Chroma `seconds`."""
-        if not self._turn.acquire(timeout=request.wait):
+        if not self._lock.acquire(timeout=request.wait):
             return Outcome.BUSY, None
         try:
             if not self._child or self._child.poll() is not None:
@@ -76,16 +76,12 @@ class ChromaProcess:
             reply = self._exchange(None, request.wait + seconds)
             return self._exchange(request, request.wait + seconds) if reply[0] is Outcome.DONE else reply
         finally:
-            self._turn.release()
+            self._lock.release()
 
     def release(self) -> None:
         """Have Chroma close what it has open, unless someone is using it."""
-        if self._turn.acquire(blocking=False):
-            try:
-                if self._child:
-                    self._exchange(Request("close"), START_SECONDS)
-            finally:
-                self._turn.release()
+        if (child := self._child) and child.poll() is None:
+            self.ask(Request("close"), START_SECONDS)
 
     def _exchange(self, request: Request | None, seconds: float) -> Reply:
         try:
@@ -109,7 +105,7 @@ class ChromaProcess:
         return child.wait()
 
     def _finish(self, parent: int) -> None:
-        if parent == os.getpid() and self._turn.acquire(timeout=EXIT_SECONDS):  # let a write end
+        if parent == os.getpid() and self._lock.acquire(timeout=EXIT_SECONDS):  # let a write end
             self._stop()
 
 
@@ -140,12 +136,9 @@ def _start() -> tuple[subprocess.Popen[Any], Connection]:
         if sys.platform == "win32":
             os.set_handle_inheritable(handle, True)
             inherited = subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})
-            child = launch(
-                python_command("chroma_process", handle), stdin=subprocess.DEVNULL, startupinfo=inherited
-            )
-        else:
-            child = launch(python_command("chroma_process", 0), stdin=handle)
-    return child, ours
+            command = python_command("chroma_process", handle)
+            return launch(command, stdin=subprocess.DEVNULL, startupinfo=inherited), ours
+        return launch(python_command("chroma_process", 0), stdin=handle), ours
 
 
 def main() -> None:

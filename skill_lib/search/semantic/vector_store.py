@@ -5,12 +5,12 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from skill_lib.search.semantic.chroma_process import Outcome, Request, chroma_process
 from skill_lib.search.semantic.models import Embedder, Vectors
 from skill_lib.search.semantic.vector_cache import DRAFT, STORE, VectorCache
-from skill_lib.store.errors import Conflict, Unavailable, from_os_error
+from skill_lib.store.errors import Conflict, Unavailable, named_os_errors
 from skill_lib.store.workspace import Progress, Workspace
 
 BATCH = 64  # lines between writes: more is a little faster, and keeps a search waiting longer
@@ -20,11 +20,18 @@ REST_SECONDS = 30  # a dead Chroma is left alone for so long, so that searches d
 SYNC_ROUNDS = 3
 
 
+class _Outage(NamedTuple):
+    until: float
+    cache: VectorCache
+    cause: str
+    fix: str
+
+
 class VectorStore:
     def __init__(self, workspace: Workspace, embedder: Embedder) -> None:
         self.embedder = embedder
         self._workspace = workspace
-        self._dead: tuple[float, VectorCache, Unavailable] | None = None
+        self._outage: _Outage | None = None
 
     def sync(
         self, texts: Mapping[str, str], progress: Progress | None = None, seconds: float | None = None
@@ -57,21 +64,18 @@ class VectorStore:
                 f"The vectors were deleted from {url}, but its own files may keep their bytes."
             )
         else:
-            self._ask("compact", patience=COPYING)
+            self._ask("compact", timeouts=COPYING)
 
     def nearest(self, vector: Vectors, count: int) -> dict[str, float]:
         """Cosines by key, the best first."""
-        return dict(self._ask("nearest", vector, count))
+        return dict(self._ask("nearest", vector, count, timeouts=SEARCHING))
 
     def vectors(self, keys: Iterable[str]) -> dict[str, Vectors]:
         """Keys that are not stored are left out."""
-        return dict(self._ask("vectors", list(dict.fromkeys(keys))))
-
-    def similarities(self, vector: Vectors, keys: Iterable[str]) -> dict[str, float]:
-        return {key: float(stored @ vector) for key, stored in self.vectors(keys).items()}
+        return dict(self._ask("vectors", list(dict.fromkeys(keys)), timeouts=SEARCHING))
 
     def count(self) -> int:
-        return int(self._ask("count", patience=INDEXING))
+        return int(self._ask("count"))
 
     def revision(self) -> str:
         """Differs after any write, rebuild or change of model or server. It does not start Chroma."""
@@ -79,7 +83,7 @@ class VectorStore:
         return hashlib.sha256(repr((cache[1:], cache.revision())).encode()).hexdigest()[:16]
 
     def warm_up(self) -> None:
-        self._ask("nearest", self.embedder.embed(["memory"])[0], 1, patience=INDEXING)
+        self._ask("nearest", self.embedder.embed(["memory"])[0], 1)
 
     def close(self) -> None:
         """Let go of the store's files. The Chroma process stays, for the next workspace."""
@@ -88,38 +92,36 @@ class VectorStore:
     def _drop_all_but(self, texts: Mapping[str, str]) -> list[str]:
         """Returns the keys of `texts` that have no vector."""
         with self._writing():
-            stored, wanted = self._ask("keys", patience=INDEXING), list(texts)
+            stored, wanted = self._ask("keys"), list(texts)
             if stale := stored.difference(wanted):
-                self._ask("drop", list(stale), patience=INDEXING)
+                self._ask("drop", list(stale))
         return [key for key in wanted if key not in stored]
 
     def _add(self, keys: list[str], texts: Mapping[str, str]) -> None:
-        missing = self._ask("missing", keys, patience=INDEXING)  # another process may have been faster
+        missing = self._ask("missing", keys)  # another process may have been faster
         batch = {key: text for key in missing if (text := texts.get(key)) is not None}
         if not batch:
             return
         vectors = dict(zip(batch, self.embedder.embed(list(batch.values())), strict=True))
         with self._writing():
             if wanted := [key for key in batch if key in texts]:
-                self._ask("put", wanted, [vectors[key] for key in wanted], patience=INDEXING)
+                self._ask("put", wanted, [vectors[key] for key in wanted])
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """Makes one step of deciding what to write and writing it. Searches do not wait for this lock."""
         try:
-            with self._cache.lock("writers", INDEXING[0]):
+            with named_os_errors(), self._cache.lock("writers", INDEXING[0]):
                 yield
         except Conflict:
             raise _busy() from None
-        except OSError as error:
-            raise from_os_error(error) from error
 
-    def _ask(self, action: str, *arguments: Any, patience: tuple[float, float] = SEARCHING) -> Any:
+    def _ask(self, action: str, *arguments: Any, timeouts: tuple[float, float] = INDEXING) -> Any:
         """Ask, then ask a reopened store, then an emptied one."""
         cache, process = self._cache, chroma_process(os.getpid())
-        if self._dead and time.monotonic() < self._dead[0] and cache == self._dead[1]:
-            raise Unavailable(self._dead[2].cause, self._dead[2].fix)
-        wait, seconds = patience
+        if (outage := self._outage) and time.monotonic() < outage.until and cache == outage.cache:
+            raise Unavailable(outage.cause, outage.fix)
+        wait, seconds = timeouts
         request, discard = Request(action, cache, arguments, wait), Request("discard", cache, (), wait)
         outcome, value = process.ask(request, seconds)
         if outcome is Outcome.FAILED:
@@ -134,13 +136,11 @@ class VectorStore:
         if outcome is Outcome.BUSY:
             raise _busy()
         if cache.url:
-            error = Unavailable(f"Chroma at {cache.url} is dead ({value}).", "Start it, or check chroma.url.")
+            cause, fix = f"Chroma at {cache.url} is dead ({value}).", "Start it, or check chroma.url."
         else:
-            error = Unavailable(
-                f"Chroma is dead ({value}).", "Check for a full disk; then run `openclaw-mem setup`."
-            )
-        self._dead = (time.monotonic() + REST_SECONDS, cache, error)
-        raise error
+            cause, fix = f"Chroma is dead ({value}).", "Check for a full disk; then run `openclaw-mem setup`."
+        self._outage = _Outage(time.monotonic() + REST_SECONDS, cache, cause, fix)
+        raise Unavailable(cause, fix)
 
     @property
     def _cache(self) -> VectorCache:
@@ -150,8 +150,7 @@ class VectorStore:
         return cache
 
 
-def open_store(workspace: Workspace, embedder: Embedder) -> VectorStore:
-    return VectorStore(workspace, embedder)
+open_store = VectorStore  # as the package exports it, beside `open_embedder`
 
 
 def discard_store(workspace: Workspace) -> None:
