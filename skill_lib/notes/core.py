@@ -47,12 +47,13 @@ class Core(Note):
         line = format_entry(entry, stamp="%Y-%m-%d")
         with self._workspace.change("core add"):
             lines = lines_of(self.read() or self.template + "\n")
-            twins = [old for old in lines if gist(old) == gist(entry.text)]
+            duplicates = [old for old in lines if gist(old) == gist(entry.text)]
             # Pinning a fact that we already hold replaces our line.
-            replaced = [old for old in twins if tag == PINNED and parse_entry(old).tag in (ADDED, CHECKPOINT)]
+            ours = [old for old in duplicates if parse_entry(old).tag in (ADDED, CHECKPOINT)]
+            replaced = ours if tag == PINNED else []
             if tag != CHECKPOINT:
                 self._corrections.revive(entry.text)
-            if twins and not replaced:
+            if duplicates and not replaced:
                 return CoreChange(entry.text, False, [])
             kept = [old for old in lines if old not in replaced]
             tags = (CHECKPOINT,) if tag == CHECKPOINT else (ADDED, CHECKPOINT)
@@ -89,9 +90,8 @@ class Core(Note):
                 "Shorten the fact, trim the file by hand, or save the fact with `observe`.",
             )
         gone = self._corrections.superseded()
-        scores = dict(
-            zip(movable, self._notes.relevance([parse_entry(old).text for old in movable]), strict=True)
-        )
+        relevance = self._notes.relevance([parse_entry(old).text for old in movable])
+        scores = dict(zip(movable, relevance, strict=True))
         movable.sort(key=lambda old: (fingerprint(old) not in gone, scores[old]))
         return next(movable[:n] for n in range(len(movable) + 1) if size(movable[:n]) < CORE_BYTES)
 

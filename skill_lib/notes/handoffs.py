@@ -60,9 +60,8 @@ class Handoffs(Note):
         found: list[Task] = []
         for file in sorted(files, key=lambda file: file.name):
             note = self._workspace.read_or_skip(file.relative_to(root).as_posix())
-            found += parse_cards(lines_of(note))[1] or [
-                Task(file.stem, remarks=(*markdown.body_lines(note),))
-            ]
+            cards = parse_cards(lines_of(note))[1]
+            found += cards or [Task(file.stem, remarks=tuple(markdown.body_lines(note)))]
         return found[::-1]
 
     def write(self, text: str, task: str | None = None, next_step: str | None = None) -> Task:
@@ -150,8 +149,7 @@ class Handoffs(Note):
         return self._workspace.say(f"brief.{key}", hours=hours, days=hours // 24)
 
     def _now(self, when: datetime | None = None) -> datetime:
-        moment = self._workspace.local(when)
-        return moment.replace(second=0, microsecond=0, tzinfo=None)
+        return self._workspace.local(when).replace(second=0, microsecond=0, tzinfo=None)
 
     def _put(self, name: str, new: Task | None, origin: str) -> None:
         # The changed card goes last, which orders two changes within one minute.
@@ -218,10 +216,8 @@ def _stamped(note: str, when: datetime, origin: str) -> str:
     places = {line.partition(":")[0]: at for at, line in enumerate(head) if len(line) <= _FIELD_CHARS}
     with suppress(KeyError, TypeError, ValueError, YAMLError):
         if handler.load(head[places["generator"]])["generator"] == "memory-system":
-            for key, value in {
-                "updated": when.isoformat(timespec="seconds"),
-                "origin": flatten(origin),
-            }.items():
+            fields = {"updated": when.isoformat(timespec="seconds"), "origin": flatten(origin)}
+            for key, value in fields.items():
                 if key in places:
                     lines[places[key]] = handler.export({key: clip(value, _FIELD_CHARS // 4)})
             return text_of(lines)

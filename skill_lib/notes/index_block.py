@@ -27,9 +27,8 @@ class IndexBlock(Note):
     def lines(self) -> list[str]:
         """What the block should say now. The task is a pointer, since the host shows this file freely."""
         say = self._workspace.say
-        names = whole_lines(
-            [flatten(brain.name) for brain in self._notes.part("brains").all()], _BRAIN_NAMES_CHARS
-        )
+        brains = self._notes.part("brains").all()
+        names = whole_lines([flatten(brain.name) for brain in brains], _BRAIN_NAMES_CHARS)
         values = {
             "owner": clip(flatten(self._workspace.config["name"]), _NAME_CHARS) or say("index.unnamed"),
             "preferences": layout.PREFERENCES,
@@ -40,11 +39,8 @@ class IndexBlock(Note):
         }
         room = INDEX_CHARS - len(blocks.with_block("", self._labelled(values)))
         separator = say("index.separator")
-        newest = list(
-            dict.fromkeys(
-                flatten(entry.text) for entry in reversed(self._notes.part("preferences").entries())
-            )
-        )
+        preferences = self._notes.part("preferences").entries()
+        newest = list(dict.fromkeys(flatten(entry.text) for entry in reversed(preferences)))
         fitting = whole_lines(newest, room, size=lambda text: len(text) + len(separator) - 1)
         values["preferences"] = separator.join(reversed(fitting)) or layout.PREFERENCES
         return self._labelled(values)
@@ -101,9 +97,8 @@ class IndexBlock(Note):
     def _with(self, note: str, content: list[str] | None) -> tuple[str, list[str]]:
         """The note with that block, and the lines of the old one that someone had edited."""
         lines, written = lines_of(note or (self.template if content else "")), self._written()
-        ours, edited = _what_is_left(
-            lines, {*written, *map(fingerprint, content or [])}, was_written=bool(written)
-        )
+        known = {*written, *map(fingerprint, content or [])}
+        ours, edited = _find_block(lines, known, was_written=bool(written))
         new = blocks.put_block(lines, ours, content)
         return note if new == text_of(lines_of(note)) else new, edited
 
@@ -116,7 +111,7 @@ class IndexBlock(Note):
         return [f"- {say(f'index.{label}')}{say('notes.colon')}{values[label]}" for label in _LABELS]
 
 
-def _what_is_left(lines: list[str], known: set[str], *, was_written: bool) -> tuple[set[int], list[str]]:
+def _find_block(lines: list[str], known: set[str], *, was_written: bool) -> tuple[set[int], list[str]]:
     """The indexes of what is left of our block, and those of its lines that someone edited."""
     labels = "|".join(re.escape(word) for label in _LABELS for word in in_every_language(f"index.{label}"))
 

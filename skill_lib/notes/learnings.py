@@ -66,17 +66,17 @@ class LessonLog(Note):
         return self._workspace.read(self.path)
 
     def holds(self, text: str) -> bool:
-        return _twin(self.text(), self.path, text) is not None
+        return self._duplicate(text) is not None
 
     def add(self, entry: Entry) -> Saved:
         """A repeat raises the lesson's count and reopens it, unless it is the same message read again."""
-        note, moment = self.text(), self._workspace.local(entry.when).replace(microsecond=0)
-        if not (twin := _twin(note, self.path, entry.text)):
+        if not (known := self._duplicate(entry.text)):
             return self.extend([entry])[0]
-        if entry.when is None or self._last_seen(twin) < moment:
-            again = {"Recurrence-Count": str(twin.recurrences + 1), "Last-Seen": moment.isoformat()}
-            self.set_fields(twin, again | ({"Status": "pending"} if twin.status == "resolved" else {}))
-        return Saved(self.path, entry.text, entry.tag, False, twin.id)
+        moment = self._workspace.local(entry.when).replace(microsecond=0)
+        if entry.when is None or self._last_seen(known) < moment:
+            again = {"Recurrence-Count": str(known.recurrences + 1), "Last-Seen": moment.isoformat()}
+            self.set_fields(known, again | ({"Status": "pending"} if known.status == "resolved" else {}))
+        return Saved(self.path, entry.text, entry.tag, False, known.id)
 
     def extend(self, entries: list[Entry]) -> list[Saved]:
         """Append entries whose text is checked and new, in one write."""
@@ -124,6 +124,11 @@ class LessonLog(Note):
 
         self._workspace.edit(lesson.path, edit)
 
+    def _duplicate(self, text: str) -> Lesson | None:
+        wanted, note = gist(text), self.text()
+        lessons = parse_lessons(note, self.path) if wanted in squash(note) else []
+        return next((lesson for lesson in lessons if gist(lesson.summary) == wanted), None)
+
     def _last_seen(self, lesson: Lesson) -> datetime:
         seen = _moment(field.value) if (field := lesson.fields.get("last-seen")) else None
         return self._workspace.local(seen or lesson.logged or datetime(2000, 1, 1))
@@ -145,10 +150,9 @@ class Learnings(Note):
         return next((lesson for lesson in lessons if lesson.start < line <= lesson.end), None)
 
     def resolve(self, lesson: Lesson) -> Lesson:
+        log = next(log for log in self._logs() if log.path == lesson.path)
         with self._workspace.change("resolve"):
-            next(log for log in self._logs() if log.path == lesson.path).set_fields(
-                lesson, {"Status": "resolved"}
-            )
+            log.set_fields(lesson, {"Status": "resolved"})
         return lesson._replace(status="resolved")
 
     def _logs(self) -> list[LessonLog]:
@@ -206,13 +210,6 @@ def _moment(value: str) -> datetime | None:
     day = find_date_in_title(value)
     midnight = datetime.combine(day, time()) if day and is_plausible(day) else None
     return midnight and ((not value.isdecimal() and parse_time(value)) or midnight)
-
-
-def _twin(note: str, path: str, text: str) -> Lesson | None:
-    wanted = gist(text)
-    if wanted not in squash(note):
-        return None
-    return next((lesson for lesson in parse_lessons(note, path) if gist(lesson.summary) == wanted), None)
 
 
 def _formatted(entry_id: str, text: str, when: datetime, source: str | None) -> str:

@@ -24,6 +24,7 @@ _FOLLOW_UP_WITHIN = timedelta(hours=1)
 _FOLLOW_UP = r"(?i)^\W*(?:{agreement}\W+)*{follow_up_opening}|{follow_up}"
 _NEXT_STEP = r"""(?ix){announces_next_step}
     [\s*:：,，]*(?:\d[.)、]\ ?)?(?P<step>[^\n]+?)(?:[。！]|[.!](?=\s)|(?=\n)|[.!]?$)"""
+_WHERE_WE_WERE = lexicon.pattern("(?i){asks_where_we_were}")
 _LONGEST_WHERE_WE_WERE = 80  # characters
 
 
@@ -98,9 +99,7 @@ def task_after(tasks: list[Task], asked: str, answered: str, when: datetime) -> 
     """The task that this turn joins or starts, as it now stands; None if it does neither."""
     asked, answered = masked_ends(asked, _READ_CHARS), masked_ends(answered, _READ_CHARS)
     going_on = is_go_ahead(asked)
-    looks_back = len(asked) < _LONGEST_WHERE_WE_WERE and lexicon.pattern("(?i){asks_where_we_were}").search(
-        asked
-    )
+    looks_back = len(asked) < _LONGEST_WHERE_WE_WERE and _WHERE_WE_WERE.search(asked)
     if not going_on and (is_small_talk(asked) or looks_back):
         return None
     newest = max(reversed(tasks), key=lambda task: task.updated or datetime.min, default=None)
@@ -126,10 +125,10 @@ def best_match(tasks: list[Task], text: str) -> Task | None:
 
     def fit(task: Task) -> tuple[float, datetime]:
         name = set(terms(task.name))
-        named = _words(wanted & name) / max(_words(name), 1)
-        shared = _words(wanted & _terms_of(task))
+        named = _word_count(wanted & name) / max(_word_count(name), 1)
+        shared = _word_count(wanted & _terms_of(task))
         # One shared word is chance, unless it is much of the task's name.
-        held = shared / max(_words(wanted), 1) if shared > 1 else 0
+        held = shared / max(_word_count(wanted), 1) if shared > 1 else 0
         return max(held, named if named >= 0.5 else 0), task.updated or datetime.min
 
     best = max(tasks, key=fit, default=None)
@@ -146,10 +145,10 @@ def next_step(text: str) -> str:
 def _follows(task: Task, asked: str, answered: str, when: datetime) -> bool:
     if not task.updated or when - task.updated > _FOLLOW_UP_WITHIN:
         return False
-    short = len(asked) < 40 and _words(set(terms(asked))) < _FOLLOW_UP_WORDS
-    name = set(terms(task.name))
-    asked_on_it = _words(name & set(terms(asked))) >= max(1, _MATCH / 2 * _words(set(terms(asked))))
-    answered_on_it = _words(name & set(terms(answered))) >= max(2, _MATCH * _words(name))
+    name, wanted = set(terms(task.name)), set(terms(asked))
+    short = len(asked) < 40 and _word_count(wanted) < _FOLLOW_UP_WORDS
+    asked_on_it = _word_count(name & wanted) >= max(1, _MATCH / 2 * _word_count(wanted))
+    answered_on_it = _word_count(name & set(terms(answered))) >= max(2, _MATCH * _word_count(name))
     return short or asked_on_it or answered_on_it or bool(lexicon.pattern(_FOLLOW_UP).search(asked))
 
 
@@ -158,6 +157,6 @@ def _terms_of(task: Task) -> set[str]:
     return set(terms(" ".join([task.name, task.next, task.heard_next, *written])))
 
 
-def _words(found: set[str]) -> float:
+def _word_count(found: set[str]) -> float:
     """About how many words these terms are: Chinese gives three overlapping pairs for two words."""
     return sum(2 / 3 if is_cjk(term) else 1 for term in found)

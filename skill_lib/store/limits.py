@@ -1,7 +1,6 @@
 """The stated limits. docs/files.md lists them for users."""
 
 # What every prompt pays for. More room means more context and a dearer turn.
-INDEX_LINES = 8
 INDEX_CHARS = 800
 MEMORY_FILE_CHARS = 1_500
 CORE_BYTES = 2_048  # the file stays under this

@@ -1,8 +1,9 @@
 """Typed records in `state/`: cursors and counters that several modules or processes share."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from datetime import datetime
 from enum import Enum
 from functools import cache
@@ -30,7 +31,7 @@ class State:
         return state
 
     def save(self, workspace: Workspace) -> None:
-        workspace.save_state(self.FILE, _to_json(self))
+        workspace.save_state(self.FILE, json.loads(json.dumps(self, default=_to_json)))
 
     @classmethod
     @contextmanager
@@ -119,16 +120,7 @@ def _from_json(hint: Any, value: Any) -> Any:
 
 
 def _to_json(value: Any) -> Any:
-    if is_dataclass(value):
-        value = {each.name: getattr(value, each.name) for each in fields(value)}
-    if isinstance(value, dict):
-        return {key: _to_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_to_json, value))
-    return (
-        value.isoformat()
-        if isinstance(value, datetime)
-        else value.value
-        if isinstance(value, Enum)
-        else value
-    )
+    """What `json` cannot write by itself: a time, an enum or a dataclass."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return value.value if isinstance(value, Enum) else vars(value)

@@ -12,13 +12,7 @@ from typing import Any
 
 from skill_lib.store import disk, layout, limits
 from skill_lib.store.edits import decode, encode_edit
-from skill_lib.store.errors import (
-    BadInput,
-    MemorySystemError,
-    OverLimit,
-    Unreadable,
-    named_os_errors,
-)
+from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit, Unreadable, named_os_errors
 from skill_lib.store.notices import Notices
 from skill_lib.store.settings import Config
 from skill_lib.store.words import DEFAULT_LANGUAGE, Words
@@ -46,6 +40,10 @@ class Workspace:
         self._ask_host_zone = host_zone
         self.notices = Notices(self.clock)
         self.writer = Writer(self.root, self.now)
+        self.path = self.writer.path
+        self.move = self.writer.move
+        self.unjournalled = self.writer.unjournalled
+        self.revision = self.writer.revision
         self.config = Config(self.writer)
         try:
             self.writer.recover()
@@ -91,9 +89,6 @@ class Workspace:
         moment, zone = moment or self.clock(), self.zone
         return moment.replace(tzinfo=zone) if zone and not moment.tzinfo else moment.astimezone(zone)
 
-    def path(self, relative: str) -> Path:
-        return self.writer.path(relative)
-
     def cache_dir(self) -> Path:
         with named_os_errors():
             self.writer.make_own_folder()
@@ -127,14 +122,6 @@ class Workspace:
         """
         self.config.chosen()  # a damaged or newer config stops the change before it starts
         return self.writer.change(label, quiet=quiet)
-
-    def unjournalled(self) -> AbstractContextManager[None]:
-        """The writes inside hold the lock and are not journalled, even within a change."""
-        return self.writer.unjournalled()
-
-    def revision(self) -> bytes:
-        """Differs after each command that changed something."""
-        return self.writer.revision()
 
     def edit(self, relative: str, edit: Callable[[str], str], *, verbatim: bool = False) -> bool:
         """Change a note by a function of its text, which may run again if someone else writes meanwhile.
@@ -173,10 +160,6 @@ class Workspace:
 
     def remove(self, relative: str) -> bool:
         return self.writer.rewrite(relative, lambda _: None)
-
-    def move(self, source: str, target: str) -> None:
-        """Rename a file; never over another."""
-        self.writer.move(source, target)
 
     def load_state(self, name: str) -> dict[str, Any]:
         """Cursors and counters. A missing or ruined file is a fresh start."""

@@ -56,6 +56,7 @@ class Writer:
                 pass
 
     def revision(self) -> bytes:
+        """Differs after each command that changed something."""
         return disk.read(self._root / _REVISION) or b""
 
     @contextmanager
@@ -81,6 +82,7 @@ class Writer:
 
     @contextmanager
     def unjournalled(self) -> Iterator[None]:
+        """The writes inside hold the lock and are not journalled, even within a change."""
         with self._lock(), self._journalled(False):
             yield
 
@@ -105,6 +107,7 @@ class Writer:
         raise Conflict(f"Another program keeps changing or holding {relative}.", "Close it, then try again.")
 
     def move(self, source: str, target: str) -> None:
+        """Rename a file; never over another."""
         with self._lock():
             if os.path.lexists(self.path(target)):
                 raise Conflict(f"{target} already exists.", "Rename or move that file, then try again.")
