@@ -50,7 +50,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 def show(data: object, text: str, as_json: bool) -> None:
     """Print a result: `data` as JSON, or else `text`."""
     if as_json:
-        click.echo(json.dumps(data, ensure_ascii=False, indent=2, default=_plain))
+        click.echo(json.dumps(data, ensure_ascii=False, indent=2, default=_json_default))
     elif text:
         click.echo(text.rstrip("\n"))
 
@@ -83,5 +83,5 @@ def progress(label: str) -> Iterator[Progress]:
         yield report
 
 
-def _plain(value: object) -> str:
+def _json_default(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)

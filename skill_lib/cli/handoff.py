@@ -25,7 +25,7 @@ def write(memory: Memory, text: str, task: str | None, next_step: str | None) ->
     Example: openclaw-mem handoff write "Posts are imported" --task "Move the blog" --next "Switch DNS"
     """
     written = memory.handoffs.write(text, task, next_step)
-    return _described(written), memory.workspace.say("cli.task_saved", task=written.name)
+    return _as_json(written), memory.workspace.say("cli.task_saved", task=written.name)
 
 
 @handoff.command()
@@ -58,7 +58,7 @@ def done(memory: Memory, task: str | None) -> Output:
     Example: openclaw-mem handoff done --task blog
     """
     closed = memory.handoffs.done(task)
-    return _described(closed), memory.workspace.say("cli.task_done", task=closed.name)
+    return _as_json(closed), memory.workspace.say("cli.task_done", task=closed.name)
 
 
 @click.group("working-memory")
@@ -120,10 +120,10 @@ def _focus(memory: Memory, message: str) -> Output:
 def _tasks(memory: Memory, tasks: list[Task], if_none: str) -> Output:
     words = memory.workspace.words
     cards = "\n\n".join("\n".join(card(task, words)) for task in tasks)
-    return list(map(_described, tasks)), cards or words.say(if_none)
+    return list(map(_as_json, tasks)), cards or words.say(if_none)
 
 
-def _described(task: Task) -> dict[str, object]:
+def _as_json(task: Task) -> dict[str, object]:
     return {
         "task": task.name,
         "progress": "\n".join([*([task.progress.text] if task.progress else []), *task.remarks]),

@@ -18,7 +18,6 @@ def related(memory: Memory, wanted: str) -> Output:
 
     Example: openclaw-mem related blog
     """
-
     (node, found), say = memory.insight.related(wanted), memory.workspace.say
     lines = [f"{node.label}  ({node.home.source})"]
     for other, via, evidence in found:
@@ -59,7 +58,6 @@ def analyze(memory: Memory, days: int) -> Output:
 
     Example: openclaw-mem analyze --days 30
     """
-
     report = memory.insight.analyze(days)
     return report.as_json(), report.as_text(memory.workspace.words)
 
@@ -76,6 +74,5 @@ def dashboard(memory: Memory, out: Path | None) -> Output:
 
     Example: openclaw-mem dashboard --out memory.html
     """
-
     path = memory.insight.dashboard(out)
     return {"path": path}, str(path)

@@ -196,23 +196,16 @@ def forget(memory: Memory, hit_id: str | None, match: str | None, execute: bool)
         raise click.UsageError("Give either an ID from `search`, or --match TEXT.")
     found = memory.forget(hit_id or None, match=match, execute=execute)
     say = memory.workspace.say
-    lines = [
-        {"source": line.path, "line": line.number, "text": clip(redact(line.text), _SHOWN_CHARS)}
-        for line in found.lines
-    ]
-    # Once it is gone, the text is not put before the model again.
-    shown = [line | {"text": ""} for line in lines] if execute else lines
+    lines = []
+    for line in found.lines:
+        # Once it is gone, the text is not put before the model again.
+        text = "" if execute else clip(redact(line.text), _SHOWN_CHARS)
+        lines.append({"source": line.path, "line": line.number, "text": text})
     outcome = "forget_nothing" if not lines else "forget_done" if execute else "forget_preview"
-    report = [
-        *("{source}:{line}  {text}".format(**line).rstrip() for line in shown),
-        say(f"cli.{outcome}", count=len(lines)),
-        *([say("cli.forget_by_hand", paths=", ".join(found.by_hand))] if found.by_hand else []),
-        say("cli.forget_beyond"),
-    ]
-    data = {
-        "executed": execute,
-        "lines": shown,
-        "by_hand": found.by_hand,
-        "notice": " ".join(report[len(shown) :]),
-    }
-    return data, "\n".join(report)
+    notices = [say(f"cli.{outcome}", count=len(lines))]
+    if found.by_hand:
+        notices.append(say("cli.forget_by_hand", paths=", ".join(found.by_hand)))
+    notices.append(say("cli.forget_beyond"))
+    rows = ["{source}:{line}  {text}".format(**line).rstrip() for line in lines]
+    data = {"executed": execute, "lines": lines, "by_hand": found.by_hand, "notice": " ".join(notices)}
+    return data, "\n".join(rows + notices)

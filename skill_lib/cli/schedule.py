@@ -9,8 +9,7 @@ from skill_lib.cli.common import Output, prints, show
 from skill_lib.memory import Memory
 from skill_lib.openclaw import command_line
 from skill_lib.openclaw import schedule as host_cron
-from skill_lib.openclaw.schedule import crontab_lines, jobs
-from skill_lib.openclaw.schedule.jobs import JOBS
+from skill_lib.openclaw.schedule import jobs
 from skill_lib.store.errors import NotFound
 
 
@@ -35,7 +34,7 @@ def install(memory: Memory) -> Output:
     try:
         added = host_cron.install(workspace, command_line.agents())
     except command_line.NoGateway:
-        lines = crontab_lines(workspace.root, workspace.now())
+        lines = host_cron.crontab_lines(workspace.root, workspace.now())
         click.echo(workspace.say("setup.crontab", lines="").strip(), err=True)
         return {"jobs": [], "crontab": lines}, "\n".join(lines)
     return {"jobs": [job._asdict() for job in added], "crontab": []}, _table(added)
@@ -67,7 +66,7 @@ def remove(memory: Memory) -> Output:
 
 
 @schedule.command()
-@click.argument("job", type=click.Choice(list(JOBS)))
+@click.argument("job", type=click.Choice(list(jobs.JOBS)))
 @click.option("--to", metavar="ID", help="The chat to which the host sends what is printed.")
 @click.pass_obj
 def run(memory: Memory, job: str, to: str | None) -> None:
@@ -77,7 +76,7 @@ def run(memory: Memory, job: str, to: str | None) -> None:
     """
     # The host would send stderr along with stdout, and sends nothing for its word NO_REPLY.
     with redirect_stderr(io.StringIO()) if to else nullcontext():
-        message = jobs.run(memory, JOBS[job], to or "")
+        message = jobs.run(memory, jobs.JOBS[job], to or "")
     show(None, message or ("NO_REPLY" if to else ""), False)
 
 

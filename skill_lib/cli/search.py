@@ -149,7 +149,7 @@ def stats(memory: Memory) -> Output:
     Example: openclaw-mem stats --json
     """
     figures = memory.finder.stats()
-    lines = [f"{name}: {_plain(value)}" for name, value in figures.items() if value not in (None, {})]
+    lines = [f"{name}: {_statistic(value)}" for name, value in figures.items() if value not in (None, {})]
     return figures, "\n".join(lines)
 
 
@@ -170,13 +170,12 @@ def export(memory: Memory, faq: bool, out: Path | None, as_json: bool) -> None:
         text = json.dumps({"faq": text}, ensure_ascii=False) if as_json else text
     else:
         text = json.dumps([hit.as_json() for hit in memory.finder.hits()], ensure_ascii=False, indent=2)
-    if not out:
-        click.echo(text.rstrip("\n"))
-        return
-    if out.exists():
-        raise BadInput(f"{out} exists.", "Name a new file; export never overwrites one.")
-    out.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
-    click.echo(out)
+    text = text.rstrip("\n")
+    if out:
+        if out.exists():
+            raise BadInput(f"{out} exists.", "Name a new file; export never overwrites one.")
+        out.write_text(text + "\n", encoding="utf-8")
+    click.echo(out or text)
 
 
 def _use_mode(memory: Memory, mode: str | None) -> None:
@@ -199,7 +198,7 @@ def _summary(done: Indexed, failed: bool) -> str:
     return text if done.unembedded is not None or failed else f"{text} The running worker embeds them."
 
 
-def _plain(value: Any) -> str:
+def _statistic(value: Any) -> str:
     if not isinstance(value, dict):
         return str(value)
     shown = [f"{name} ({count})" for name, count in list(value.items())[:8]]

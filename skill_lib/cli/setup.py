@@ -11,7 +11,7 @@ from skill_lib.memory import Memory
 from skill_lib.openclaw import command_line
 from skill_lib.openclaw.install import StepResult, Steps
 from skill_lib.openclaw.install.setup import Setup
-from skill_lib.openclaw.install.uninstall import uninstall as take_away
+from skill_lib.openclaw.install.uninstall import run_uninstall
 from skill_lib.store.words import LANGUAGES, Words
 from skill_lib.store.workspace import Progress
 from skill_lib.text import lexicon
@@ -37,8 +37,8 @@ class _Terminal:
         hint = f" ({'/'.join(choices)}) [{default}]" if choices else ""
         return self._ask(question + hint, default, choices) or default
 
-    def tell(self, outcome: StepResult) -> None:
-        click.echo(f"{_MARKS[outcome.status]} {outcome.detail}", err=self._as_json)
+    def tell(self, result: StepResult) -> None:
+        click.echo(f"{_MARKS[result.status]} {result.detail}", err=self._as_json)
 
     def busy(self, message: str) -> None:
         click.echo(f"  {message}", err=True)
@@ -46,9 +46,9 @@ class _Terminal:
     def progress(self, label: str) -> AbstractContextManager[Progress]:
         return common.progress(f"  {label}")
 
-    def finish(self, report: Steps) -> None:
-        common.show([outcome._asdict() for outcome in report.outcomes], "", self._as_json)
-        click.get_current_context().exit(1 if report.has_failure else 0)
+    def finish(self, steps: Steps) -> None:
+        common.show([result._asdict() for result in steps.results], "", self._as_json)
+        click.get_current_context().exit(1 if steps.has_failure else 0)
 
     def _yes_or_no(self, question: str, default: str) -> bool | None:
         answer = self._ask(question, default, tuple(_ANSWERS))
@@ -111,7 +111,7 @@ def uninstall(memory: Memory, as_json: bool) -> None:
     Example: openclaw-mem uninstall
     """
     terminal = _Terminal(False, as_json)
-    terminal.finish(take_away(memory, terminal.tell))
+    terminal.finish(run_uninstall(memory, terminal.tell))
 
 
 @click.command(hidden=True)

@@ -20,7 +20,6 @@ def checkpoint(memory: Memory) -> Output:
 
     Example: openclaw-mem checkpoint
     """
-
     done, say = memory.checkpoint(), memory.workspace.say
     if done.fallback:
         memory.workspace.warn(say("cli.checkpoint_fallback", why=done.fallback))
@@ -44,7 +43,6 @@ def archive(memory: Memory, days: int | None, execute: bool, reindex: bool) -> O
 
     Example: openclaw-mem archive --days 30 --execute
     """
-
     done = memory.archive_old(days, execute=execute)
     if execute and reindex:
         memory.index()
@@ -66,7 +64,6 @@ def slim(memory: Memory, execute: bool) -> Output:
 
     Example: openclaw-mem slim --execute
     """
-
     plan, say = memory.slim(execute=execute), memory.workspace.say
     count = sum(entry.archived for entry in plan.entries)
     outcome = "stuck" if not plan.fits else "fits" if not count else "done" if execute else "preview"
@@ -90,7 +87,6 @@ def health(memory: Memory) -> Output:
 
     Example: openclaw-mem health --json
     """
-
     found = memory.health()
     say, lines = memory.workspace.say, []
     for check in found.checks:
@@ -110,7 +106,6 @@ def backup(memory: Memory, file: Path | None) -> Output:
 
     Example: openclaw-mem backup ~/memory.tar.gz
     """
-
     done = memory.backup(file)._asdict()
     return done, memory.workspace.say("cli.backed_up", **done)
 
@@ -123,7 +118,6 @@ def restore(memory: Memory, file: Path) -> Output:
 
     Example: openclaw-mem restore ~/memory.tar.gz
     """
-
     done, say = memory.restore(file), memory.workspace.say
     lines = [say("cli.restored", written=len(done.written), unchanged=done.unchanged)]
     lines += [say("cli.restore_left", paths=", ".join(done.left_alone))] if done.left_alone else []

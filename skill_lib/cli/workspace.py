@@ -54,7 +54,7 @@ def get(memory: Memory, key: str) -> Output:
     Example: openclaw-mem config get lang
     """
     value = memory.workspace.config[key]
-    return value, _written(value)
+    return value, _setting_text(value)
 
 
 @config.command("set")
@@ -67,7 +67,7 @@ def set_(memory: Memory, key: str, value: str) -> Output:
     Example: openclaw-mem config set timezone Asia/Shanghai
     """
     stored = memory.configure(key, value)
-    return {key: stored}, f"{key} = {_written(stored)}"
+    return {key: stored}, f"{key} = {_setting_text(stored)}"
 
 
 @config.command("list")
@@ -78,7 +78,7 @@ def list_(memory: Memory) -> Output:
     Example: openclaw-mem config list
     """
     values = memory.workspace.config.all()
-    return values, "\n".join(f"{key} = {_written(value)}" for key, value in values.items())
+    return values, "\n".join(f"{key} = {_setting_text(value)}" for key, value in values.items())
 
 
 @click.command()
@@ -96,7 +96,7 @@ def history(memory: Memory, last: int) -> Output:
         + (say("cli.was_undone") if record.undone else "")
         for record in records
     ]
-    return list(map(_described, records)), "\n".join(lines) or say("cli.nothing")
+    return list(map(_as_json, records)), "\n".join(lines) or say("cli.nothing")
 
 
 @click.command()
@@ -111,7 +111,7 @@ def undo(memory: Memory, count: int, record_id: int | None) -> Output:
     say = memory.workspace.say
     records = [record._replace(undone=True) for record in memory.undo(count, record_id)]
     lines = [say("cli.undone", label=record.label, files=_files(record)) for record in records]
-    return list(map(_described, records)), "\n".join(lines)
+    return list(map(_as_json, records)), "\n".join(lines)
 
 
 @click.command(hidden=True)
@@ -119,7 +119,7 @@ def version() -> None:
     click.echo(f"openclaw-mem, version {__version__}")
 
 
-def _written(value: object) -> str:
+def _setting_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -127,7 +127,7 @@ def _files(record: Record) -> str:
     return ", ".join(record.files[:3]) + (", …" if record.files[3:] else "")
 
 
-def _described(record: Record) -> dict[str, object]:
+def _as_json(record: Record) -> dict[str, object]:
     return {
         "id": record.id,
         "time": record.at,

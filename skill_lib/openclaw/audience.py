@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from skill_lib.openclaw.config import enabled_channels, host_config, mapping
+from skill_lib.openclaw.config import enabled_channels, host_setting, mapping
 from skill_lib.store.workspace import Workspace
 
 # The host's own surfaces, which only someone with the gateway's credentials can reach.
@@ -62,8 +62,8 @@ def audience(origin: Origin, owners: Iterable[str]) -> Audience:
 def is_owner(channel: str, sender: str, owners: Iterable[str]) -> bool:
     """An owner named without a channel has that id on every channel, as in the host."""
     channel = channel.lower()
-    wanted = _plain(_split(_on_channel(channel, sender))[1])
-    return any(on in ("", channel) and _plain(name) == wanted for on, name in map(_split, owners))
+    wanted = _bare_id(_split(_on_channel(channel, sender))[1])
+    return any(on in ("", channel) and _bare_id(name) == wanted for on, name in map(_split, owners))
 
 
 def owner_ids(workspace: Workspace) -> list[str]:
@@ -72,9 +72,8 @@ def owner_ids(workspace: Workspace) -> list[str]:
 
 
 def host_owner_ids() -> list[str]:
-    host = host_config()
-    named = _people(mapping(host.get("commands")).get("ownerAllowFrom"))
-    return named or [people[0] for people, is_open in _allow_lists(host) if len(people) == 1 and not is_open]
+    named = _people(host_setting("commands.ownerAllowFrom"))
+    return named or [people[0] for people, is_open in _allow_lists() if len(people) == 1 and not is_open]
 
 
 def owner_chats(workspace: Workspace) -> list[str]:
@@ -92,16 +91,14 @@ def owner_chats(workspace: Workspace) -> list[str]:
 
 def allowed_senders() -> list[str]:
     """Everyone on the host's allow-lists for direct chats, each as `channel:id`."""
-    return list(dict.fromkeys(person for people, _ in _allow_lists(host_config()) for person in people))
+    return list(dict.fromkeys(person for people, _ in _allow_lists() for person in people))
 
 
-def _allow_lists(host: dict[str, Any]) -> Iterator[tuple[list[str], bool]]:
+def _allow_lists() -> Iterator[tuple[list[str], bool]]:
     """Each list of each channel and account, and whether it lets in others besides."""
-    channels = mapping(host.get("channels"))
-    for channel in channels:
-        settings = mapping(channels.get(channel))
-        accounts = mapping(settings.get("accounts"))
-        for account in (settings, *(mapping(accounts.get(name)) for name in accounts)):
+    for channel, settings in mapping(host_setting("channels")).items():
+        accounts = mapping(mapping(settings).get("accounts"))
+        for account in map(mapping, (settings, *accounts.values())):
             entries = account.get("allowFrom") or mapping(account.get("dm")).get("allowFrom")
             if people := _people(entries):
                 yield [_on_channel(channel, person) for person in people], len(people) < len(entries or ())
@@ -125,5 +122,5 @@ def _split(person: str) -> tuple[str, str]:
     return _CHANNEL_ALIASES.get(match[1], match[1]), person[match.start(2) :]
 
 
-def _plain(name: str) -> str:
+def _bare_id(name: str) -> str:
     return _ID_DECORATION.sub("", name.strip().lower())

@@ -15,7 +15,7 @@ from skill_lib.store.host import Check, Problem
 from skill_lib.store.lock import is_held
 from skill_lib.store.state import HookState
 from skill_lib.store.workspace import Workspace
-from skill_lib.upkeep.health import check_checkpoint, worded
+from skill_lib.upkeep.health import check_checkpoint, named_problem
 
 _GRACE = timedelta(days=1)  # a laptop sleeps
 
@@ -31,7 +31,7 @@ def host_checks(workspace: Workspace, *, probe: bool) -> dict[str, Callable[[], 
 def _check_jobs(workspace: Workspace) -> Check:
     state, words = JobState.load(workspace), workspace.words
     if not state.installed_at:
-        missing = [worded(words, "no_jobs")] if workspace.config["schedule.enabled"] else []
+        missing = [named_problem(words, "no_jobs")] if workspace.config["schedule.enabled"] else []
         return Check(words.say("health.jobs_off"), missing)
     names = [name for name in state.hours if name != "checkpoint"]
     return Check(words.say("health.jobs_ok"), _job_faults(workspace, state, names))
@@ -42,9 +42,9 @@ def _check_hooks(workspace: Workspace, probe: bool) -> Check:
     warnings = []
     # We inject nothing there, but an agent with file or search tools can read the notes for anyone.
     if channels := [name for name, channel in enabled_channels().items() if _lets_others_in(channel)]:
-        warnings.append(worded(words, "open_chats", channels=", ".join(channels)))
+        warnings.append(named_problem(words, "open_chats", channels=", ".join(channels)))
     if senders := ", ".join(state.skipped_senders[-3:]):
-        warnings.append(worded(words, "skipped", count=state.skipped_direct_turns, senders=senders))
+        warnings.append(named_problem(words, "skipped", count=state.skipped_direct_turns, senders=senders))
     is_served = is_held(workspace.path(layout.WORKER_LOCK))
     if not (workspace.config["plugin.enabled"] or is_served):
         return Check(words.say("health.hooks_off"), [], tuple(warnings))
@@ -56,22 +56,21 @@ def _check_hooks(workspace: Workspace, probe: bool) -> Check:
         blocked = Problem("hooks", words.say("hooks.blocked_cause"), words.say("hooks.blocked_fix"))
         faults = [blocked] if _is_blocked() else []
     last = state.last_turn and f"{workspace.local(state.last_turn):%Y-%m-%d %H:%M}"
-    return Check(
-        words.say("health.hooks_ok" if last else "health.hooks_unused", time=last), faults, tuple(warnings)
-    )
+    summary = words.say("health.hooks_ok" if last else "health.hooks_unused", time=last)
+    return Check(summary, faults, tuple(warnings))
 
 
 def _check_checkpoint(workspace: Workspace) -> Check:
     summary, faults, _ = check_checkpoint(workspace)
     if workspace.config["llm"] == "host" and not command_line.is_installed():
-        faults = [worded(workspace.words, "no_host")._replace(key="model")]
+        faults = [named_problem(workspace.words, "no_host")._replace(key="model")]
     return Check(summary, _job_faults(workspace, JobState.load(workspace), ["checkpoint"]) + faults)
 
 
 def _why_unserved(workspace: Workspace, probe: bool) -> list[Problem]:
     """The gateway knows best, and a worker that was only slow to start is up once it has been asked."""
     if not (probe and command_line.is_installed()):
-        return [worded(workspace.words, "no_worker")._replace(key="hooks")]
+        return [named_problem(workspace.words, "no_worker")._replace(key="hooks")]
     try:
         plugin.self_test(workspace)
     except MemorySystemError as error:
@@ -89,7 +88,7 @@ def _job_faults(workspace: Workspace, state: JobState, names: list[str]) -> list
         if run and run.fault:
             detail = workspace.say("setup.job_failed", job=name, why=run.fault.cause)
             faults.append(Problem(f"job {name}", detail, run.fault.fix))
-    return faults + ([worded(workspace.words, "late_jobs", jobs=", ".join(late))] if late else [])
+    return faults + ([named_problem(workspace.words, "late_jobs", jobs=", ".join(late))] if late else [])
 
 
 def _is_blocked() -> bool:

@@ -1,7 +1,5 @@
 """OpenClaw's command line, through which every change to the host is made."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -39,10 +39,8 @@ _GROUP_FIELDS = ("is_group_chat", "group_subject", "group_channel", "was_mention
 def message_text(content: object) -> str:
     """A message's `content`, a string or a list of parts, without its tool calls, thoughts and images."""
     if isinstance(content, list):
-        parts = (
-            part.get("text") for part in content if isinstance(part, dict) and part.get("type") == "text"
-        )
-        return "\n".join(part for part in parts if isinstance(part, str))
+        texts = (part.get("text") for part in map(mapping, content) if part.get("type") == "text")
+        return "\n".join(text for text in texts if isinstance(text, str))
     return content if isinstance(content, str) else ""
 
 

@@ -20,19 +20,19 @@ class StepResult(NamedTuple):
 class Steps:
     def __init__(self, words: Words, tell: Callable[[StepResult], None]) -> None:
         self.words = words
-        self.outcomes: list[StepResult] = []
+        self.results: list[StepResult] = []
         self._tell = tell
 
     @property
     def has_failure(self) -> bool:
-        return any(outcome.status == "failed" for outcome in self.outcomes)
+        return any(result.status == "failed" for result in self.results)
 
     def say(self, phrase: str, **values: object) -> str:
         return self.words.say(f"setup.{phrase}", mem=typed_command(), **values)
 
     def add(self, step: str, status: Status, phrase: str, **values: object) -> None:
-        self.outcomes.append(StepResult(step, status, self.say(phrase, **values)))
-        self._tell(self.outcomes[-1])
+        self.results.append(StepResult(step, status, self.say(phrase, **values)))
+        self._tell(self.results[-1])
 
     @contextmanager
     def trying(self, step: str, failure: str) -> Iterator[None]:

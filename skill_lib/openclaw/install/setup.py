@@ -16,7 +16,6 @@ from skill_lib.openclaw.audience import allowed_senders, is_owner, owner_ids
 from skill_lib.openclaw.config import host_state
 from skill_lib.openclaw.install import StepResult, Steps, plugin
 from skill_lib.openclaw.install.uninstall import KEPT_SETTINGS, other_users
-from skill_lib.openclaw.schedule import crontab_lines
 from skill_lib.search import semantic
 from skill_lib.store import layout
 from skill_lib.store.settings import SETTINGS
@@ -42,7 +41,7 @@ class Dialogue(Protocol):
 
     def answer(self, question: str, default: str, choices: tuple[str, ...] = ()) -> str: ...
 
-    def tell(self, outcome: StepResult) -> None: ...
+    def tell(self, result: StepResult) -> None: ...
 
     def busy(self, message: str) -> None: ...
 
@@ -53,7 +52,7 @@ class Setup:
     def __init__(self, memory: Memory, dialogue: Dialogue) -> None:
         self._memory, self._workspace, self._dialogue = memory, memory.workspace, dialogue
         self._config = memory.workspace.config
-        self._report = Steps(Words(DEFAULT_LANGUAGE), dialogue.tell)
+        self._steps = Steps(Words(DEFAULT_LANGUAGE), dialogue.tell)
         self._is_live = False
 
     def run(self, settings: dict[str, Any]) -> Steps:
@@ -62,24 +61,24 @@ class Setup:
         self._log()
         if command_line.is_installed():
             self._owners()
-            with self._report.trying("plugin", "plugin_failed"):
+            with self._steps.trying("plugin", "plugin_failed"):
                 self._plugin()
         else:
-            self._report.add("plugin", "skipped", "no_openclaw")
-        with self._report.trying("jobs", "jobs_failed"):
+            self._steps.add("plugin", "skipped", "no_openclaw")
+        with self._steps.trying("jobs", "jobs_failed"):
             self._jobs()
-        with self._report.trying("self-test", "not_live"):
+        with self._steps.trying("self-test", "not_live"):
             self._self_test()
-        self._report.add("brief", "done", "brief", brief=self._memory.wake().strip())
-        with self._report.trying("semantic", "semantic_failed"):
+        self._steps.add("brief", "done", "brief", brief=self._memory.wake().strip())
+        with self._steps.trying("semantic", "semantic_failed"):
             self._semantic(declined=settings.get("mode") == "edge")
-        self._report.add("next", "done", "try_it" if self._is_live else "by_hand")
-        return self._report
+        self._steps.add("next", "done", "try_it" if self._is_live else "by_hand")
+        return self._steps
 
     def _agrees(self, step: str, **values: object) -> bool:
-        agreed = self._dialogue.agrees(self._report.say(f"ask_{step}", **values))
+        agreed = self._dialogue.agrees(self._steps.say(f"ask_{step}", **values))
         if not agreed:
-            self._report.add(step, "skipped", f"{step}_{'unasked' if agreed is None else 'declined'}")
+            self._steps.add(step, "skipped", f"{step}_{'unasked' if agreed is None else 'declined'}")
         return bool(agreed)
 
     @cached_property
@@ -93,28 +92,28 @@ class Setup:
                 workspace.move(KEPT_SETTINGS, layout.CONFIG)
         known = self._config.chosen() | settings
         lang = known.get("lang") or self._dialogue.answer(
-            self._report.say("ask_lang"), self._memory.likely_language(known.get("name", "")), LANGUAGES
+            self._steps.say("ask_lang"), self._memory.likely_language(known.get("name", "")), LANGUAGES
         )
-        self._report.words = Words(lang)
-        name = known.get("name") or self._dialogue.answer(self._report.say("ask_name"), "")
+        self._steps.words = Words(lang)
+        name = known.get("name") or self._dialogue.answer(self._steps.say("ask_name"), "")
         named = SETTINGS["owners"].parse(",".join(settings.pop("owners")))
         owners = list(dict.fromkeys([*self._config["owners"], *named]))
         with workspace.change("setup"):
             self._config.update(settings | ({"owners": owners} if owners else {}))
             made = self._memory.init(name, lang)
-        self._report.add("files", "done", "files", root=workspace.root)
-        if layout.INDEX in made and self._dialogue.agrees(self._report.say("ask_slim")):
+        self._steps.add("files", "done", "files", root=workspace.root)
+        if layout.INDEX in made and self._dialogue.agrees(self._steps.say("ask_slim")):
             self._config.set("slim.auto", True)
         if has_git_remote(workspace.root):
-            self._report.add("git", "warning", "git_remote")
+            self._steps.add("git", "warning", "git_remote")
 
     def _log(self) -> None:
         """An earlier answer stands, whatever `--yes` says."""
         if "log.enabled" not in self._config.chosen():
-            agreed = self._dialogue.agrees(self._report.say("ask_log"))
+            agreed = self._dialogue.agrees(self._steps.say("ask_log"))
             if agreed is not None:
                 self._config.set("log.enabled", agreed)
-        self._report.add("log", "done", "log_on" if self._config["log.enabled"] else "log_off")
+        self._steps.add("log", "done", "log_on" if self._config["log.enabled"] else "log_off")
 
     def _owners(self) -> None:
         seen = [*allowed_senders(), *HookState.load(self._workspace).skipped_senders]
@@ -123,24 +122,24 @@ class Setup:
             channel, _, person = sender.partition(":")
             if is_owner(channel, person, owner_ids(self._workspace)):
                 continue
-            is_them = self._dialogue.confirms(self._report.say("ask_sender", sender=sender))
+            is_them = self._dialogue.confirms(self._steps.say("ask_sender", sender=sender))
             if is_them:
                 self._config.set("owners", [*self._config["owners"], sender])
             elif is_them is None:
                 unanswered.append(sender)
         if owners := owner_ids(self._workspace):
-            self._report.add("owners", "done", "owners", owners=", ".join(owners))
+            self._steps.add("owners", "done", "owners", owners=", ".join(owners))
         else:
-            self._report.add("owners", "warning", "no_owners")
+            self._steps.add("owners", "warning", "no_owners")
         if unanswered:
-            self._report.add("senders", "warning", "senders", senders=", ".join(unanswered))
+            self._steps.add("senders", "warning", "senders", senders=", ".join(unanswered))
 
     def _plugin(self) -> None:
         if self._config["plugin.enabled"] or self._agrees("plugin"):
             self._config.set("plugin.enabled", True)
-            self._dialogue.busy(self._report.say("installing_plugin"))
+            self._dialogue.busy(self._steps.say("installing_plugin"))
             plugin.install(self._workspace, shared=bool(other_users(self._workspace, self._agents)))
-            self._report.add("plugin", "done", "plugin")
+            self._steps.add("plugin", "done", "plugin")
 
     def _jobs(self) -> None:
         if command_line.is_installed():
@@ -150,45 +149,45 @@ class Setup:
         try:
             schedule.install(self._workspace, self._agents)
             to = schedule.recipient(self._workspace)
-            self._report.add("jobs", "done", "jobs" if to else "jobs_unheard", to=to)
+            self._steps.add("jobs", "done", "jobs" if to else "jobs_unheard", to=to)
         except command_line.NoGateway:
-            lines = crontab_lines(self._workspace.root, self._workspace.now())
-            self._report.add("jobs", "warning", "crontab", lines="\n".join(lines))
+            lines = schedule.crontab_lines(self._workspace.root, self._workspace.now())
+            self._steps.add("jobs", "warning", "crontab", lines="\n".join(lines))
 
     def _self_test(self) -> None:
         if not (self._config["plugin.enabled"] and command_line.is_installed()):
-            return self._report.add("self-test", "skipped", "hooks_off")
+            return self._steps.add("self-test", "skipped", "hooks_off")
         if self._workspace.root not in self._agents.values():
             folders = ", ".join(map(str, self._agents.values()))
-            return self._report.add("self-test", "warning", "no_agent", folders=folders)
+            return self._steps.add("self-test", "warning", "no_agent", folders=folders)
         try:
             plugin.self_test(self._workspace)
         except command_line.NoGateway:
-            return self._report.add("self-test", "warning", "gateway_down")
+            return self._steps.add("self-test", "warning", "gateway_down")
         self._is_live = True
-        return self._report.add("self-test", "done", "live")
+        return self._steps.add("self-test", "done", "live")
 
     def _semantic(self, *, declined: bool) -> None:
-        workspace, report = self._workspace, self._report
+        workspace, steps = self._workspace, self._steps
         if declined:
-            return report.add("semantic", "skipped", "semantic_declined")
+            return steps.add("semantic", "skipped", "semantic_declined")
         is_there = semantic.is_installed(workspace)
         if not is_there and memory_bytes() < _SEMANTIC_MEMORY_BYTES:
-            return report.add("semantic", "skipped", "small_machine")
+            return steps.add("semantic", "skipped", "small_machine")
         if (not is_there or self._config["mode"] == "edge") and not self._agrees("semantic"):
             return None
-        self._dialogue.busy(report.say("installing_semantic"))
+        self._dialogue.busy(steps.say("installing_semantic"))
         Packages(host_state()).install_semantic(self._config["mirror"])
-        with self._dialogue.progress(report.say("model")) as progress:
+        with self._dialogue.progress(steps.say("model")) as progress:
             semantic.fetch_model(workspace, progress)
         semantic.open_embedder(workspace).embed(["memory"])  # so that "ready" is something we saw
         if self._config["mode"] == "edge":
             self._config.set("mode", "auto")
         if not self._is_live:  # else the worker does it, in the background
-            with self._dialogue.progress(report.say("indexing")) as progress:
+            with self._dialogue.progress(steps.say("indexing")) as progress:
                 self._memory.close()
                 self._memory.finder.index(embedding_progress=progress)
-        return report.add("semantic", "done", "semantic")
+        return steps.add("semantic", "done", "semantic")
 
 
 def memory_bytes() -> int:

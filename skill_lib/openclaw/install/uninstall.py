@@ -24,26 +24,26 @@ KEPT_SETTINGS = f"{layout.OURS}/config.uninstalled.json"
 _USER_CACHES = ("env-cpython-*", "models", "bytecode", "restore-failed")
 
 
-def uninstall(memory: Memory, tell: Callable[[StepResult], None]) -> Steps:
+def run_uninstall(memory: Memory, tell: Callable[[StepResult], None]) -> Steps:
     """Each step is tried, and running it again finishes those that failed."""
     workspace = memory.workspace
     is_shared = True
-    report = Steps(workspace.words if workspace.is_set_up else Words(memory.likely_language()), tell)
-    with report.trying("jobs", "jobs_stay"):
-        _remove_jobs(workspace, report)
-    with report.trying("plugin", "plugin_stays"):
-        is_shared = _remove_plugin(workspace, report)
+    steps = Steps(workspace.words if workspace.is_set_up else Words(memory.likely_language()), tell)
+    with steps.trying("jobs", "jobs_stay"):
+        _remove_jobs(workspace, steps)
+    with steps.trying("plugin", "plugin_stays"):
+        is_shared = _remove_plugin(workspace, steps)
     if not workspace.path(layout.OURS).is_dir():
-        report.add("files", "skipped", "not_set_up", root=workspace.root)
-        return report
+        steps.add("files", "skipped", "not_set_up", root=workspace.root)
+        return steps
     memory.close()
     _remove_blocks(memory)
     shutil.rmtree(workspace.path(layout.CACHE), ignore_errors=True)
-    report.add("files", "done", "files_removed", root=workspace.root)
-    if not (is_shared or report.has_failure):
-        report.add("cache", "done", "cache_removed", cache=user_cache())
+    steps.add("files", "done", "files_removed", root=workspace.root)
+    if not (is_shared or steps.has_failure):
+        steps.add("cache", "done", "cache_removed", cache=user_cache())
         _clear_user_cache()  # last, as we may be running from it
-    return report
+    return steps
 
 
 def other_users(workspace: Workspace, agents: dict[str, Path]) -> list[str]:
@@ -53,23 +53,23 @@ def other_users(workspace: Workspace, agents: dict[str, Path]) -> list[str]:
     ]
 
 
-def _remove_jobs(workspace: Workspace, report: Steps) -> None:
+def _remove_jobs(workspace: Workspace, steps: Steps) -> None:
     try:
-        report.add("jobs", "done", "jobs_removed", count=schedule.remove(workspace))
+        steps.add("jobs", "done", "jobs_removed", count=schedule.remove(workspace))
     except command_line.NoGateway:
         if command_line.is_installed() and JobState.load(workspace).to is not None:
             raise
         if JobState.load(workspace).installed_at:
-            report.add("jobs", "warning", "remove_crontab")
+            steps.add("jobs", "warning", "remove_crontab")
 
 
-def _remove_plugin(workspace: Workspace, report: Steps) -> bool:
+def _remove_plugin(workspace: Workspace, steps: Steps) -> bool:
     """Returns whether it stays, for other agents."""
     if others := other_users(workspace, command_line.agents() if command_line.is_installed() else {}):
         phrase = "plugin_kept_here" if plugin.is_linked_inside(workspace) else "plugin_kept"
-        report.add("plugin", "skipped", phrase, agents=", ".join(others))
+        steps.add("plugin", "skipped", phrase, agents=", ".join(others))
     elif plugin.remove(workspace):
-        report.add("plugin", "done", "plugin_removed")
+        steps.add("plugin", "done", "plugin_removed")
     return bool(others)
 
 

@@ -38,30 +38,25 @@ def install(workspace: Workspace, agents: dict[str, Path]) -> list[Scheduled]:
     declared = []
     for job in JOBS.values():
         key = f"{_KEY_PREFIX}{scope}:{job.name}"
-        flags = [*_when(workspace, job), *_what(workspace, job, to if job.speaks else "")]
+        flags = [*_timing_flags(workspace, job), *_command_flags(workspace, job, to if job.speaks else "")]
         flags += ["--agent", agent] if agent else []
         added = command_line.ask("cron", "add", "--name", key, "--declaration-key", key, *flags)["job"]
         if not added["enabled"]:  # the host stops a job that failed ten times
             added = command_line.ask("cron", "enable", added["id"])
-        declared.append(_described(added))
+        declared.append(_parse_job(added))
     for stale in {job["id"] for job in earlier} - {job.id for job in declared}:
         command_line.run("cron", "rm", stale)
     programs = [str(Path(found).parent) for name in ("openclaw", "node") if (found := shutil.which(name))]
     with JobState.editing(workspace) as state:
         state.told = state.told if state.to == to else []
-        state.installed_at, state.hours, state.runs, state.to, state.path = (
-            workspace.now(),
-            HOURS,
-            {},
-            to,
-            programs,
-        )
+        state.installed_at, state.hours, state.runs = workspace.now(), HOURS, {}
+        state.to, state.path = to, programs
     workspace.config.set("schedule.enabled", True)
     return declared
 
 
 def installed(workspace: Workspace) -> list[Scheduled]:
-    jobs = map(_described, _host_jobs(workspace))
+    jobs = map(_parse_job, _host_jobs(workspace))
     return sorted(jobs, key=lambda job: [*JOBS, job.job].index(job.job))
 
 
@@ -69,8 +64,8 @@ def remove(workspace: Workspace) -> int:
     jobs = _host_jobs(workspace)
     for job in jobs:
         command_line.run("cron", "rm", job["id"])
-    if workspace.load_state("jobs"):
-        workspace.save_state("jobs", {})
+    if workspace.load_state(JobState.FILE):
+        workspace.save_state(JobState.FILE, {})
     return len(jobs)
 
 
@@ -79,15 +74,19 @@ def recipient(workspace: Workspace) -> str:
     return next(iter(owner_chats(workspace)), "")
 
 
-def _when(workspace: Workspace, job: Job) -> list[str]:
+def _timing_flags(workspace: Workspace, job: Job) -> list[str]:
     if not job.at:
-        return ["--every", job.interval]
+        return ["--every", interval(job.hours)]
     zone = ["--tz", str(workspace.zone)] if workspace.zone else []
     return ["--cron", job.cron(job.next_run(workspace.now())), "--exact", *zone]
 
 
-def _what(workspace: Workspace, job: Job, to: str) -> list[str]:
-    argv = _command(workspace.root, "schedule", "run", job.name, *([f"--to={to}"] if to else []))
+def interval(hours: float) -> str:
+    return f"{hours:.0f}h" if hours >= 1 else f"{hours * 60:.0f}m"
+
+
+def _command_flags(workspace: Workspace, job: Job, to: str) -> list[str]:
+    argv = _job_command(workspace.root, job) + ([f"--to={to}"] if to else [])
     flags = ["--command-argv", json.dumps(argv), "--timeout-seconds", str(_TIMEOUT_SECONDS)]
     if not to:
         return [*flags, "--no-deliver"]
@@ -106,26 +105,26 @@ def _host_jobs(workspace: Workspace) -> list[dict[str, Any]]:
     ]
 
 
-def _described(job: dict[str, Any]) -> Scheduled:
+def _parse_job(job: dict[str, Any]) -> Scheduled:
     schedule, delivery = job["schedule"], job.get("delivery", {})
     if schedule["kind"] == "every":
-        when = f"every {Job('', schedule['everyMs'] / 3_600_000).interval}"
+        when = f"every {interval(schedule['everyMs'] / 3_600_000)}"
     else:
         when = f"{schedule.get('expr', schedule['kind'])} {schedule.get('tz', '')}".strip()
     to = f"{delivery.get('channel')}:{delivery.get('to')}" if delivery.get("mode") == "announce" else ""
     return Scheduled(job["declarationKey"].rpartition(":")[2], job["id"], when, job.get("status", "idle"), to)
 
 
-def _command(root: Path, *arguments: str) -> list[str]:
+def _job_command(root: Path, job: Job) -> list[str]:
     """Absolute throughout, as a scheduler has its own PATH and folder."""
-    return [sys.executable, str(LAUNCHER), "--workspace", str(root), *arguments]
+    return [sys.executable, str(LAUNCHER), "--workspace", str(root), "schedule", "run", job.name]
 
 
 def crontab_lines(root: Path, now: datetime) -> list[str]:
     """Most crons know only the system's zone, so the owner's times are converted to it."""
     lines = []
     for job in JOBS.values():
-        words = (_for_crontab(word) for word in _command(root, "schedule", "run", job.name))
+        words = map(_for_crontab, _job_command(root, job))
         lines.append(f"{job.cron(job.next_run(now).astimezone())} {' '.join(words)}")
     return lines
 

@@ -1,4 +1,4 @@
-"""The scheduled jobs: when each runs, and what it does. A job returns what the owner should be told."""
+"""The scheduled jobs: when each runs, and what it does."""
 
 import os
 from collections.abc import Callable
@@ -19,13 +19,10 @@ from skill_lib.store.workspace import Workspace
 
 class Job(NamedTuple):
     name: str
+    work: Callable[[Memory], object]
     hours: float  # between two runs
     at: tuple[int, int] | None = None  # hour and minute in the owner's zone; a weekly job runs on Sunday
-    speaks: bool = False  # what it prints goes to the owner
-
-    @property
-    def interval(self) -> str:
-        return f"{self.hours:.0f}h" if self.hours >= 1 else f"{self.hours * 60:.0f}m"
+    speaks: bool = False  # what its work returns is printed, and goes to the owner
 
     def next_run(self, now: datetime) -> datetime:
         """Today's run of a daily job, or this week's of a weekly one."""
@@ -37,20 +34,6 @@ class Job(NamedTuple):
         if not self.at:
             return f"0 */{self.hours:.0f} * * *" if self.hours >= 1 else f"*/{self.hours * 60:.0f} * * * *"
         return f"{run.minute} {run.hour} * * {run.isoweekday() % 7 if self.hours > 24 else '*'}"
-
-
-JOBS = {
-    job.name: job
-    for job in (
-        Job("checkpoint", 6),
-        Job("index-adaptive", 0.5),
-        Job("index", 24, at=(1, 0)),
-        Job("health", 24, at=(8, 0), speaks=True),
-        Job("analyze", 168, at=(2, 30), speaks=True),
-    )
-}
-
-HOURS = {name: job.hours for name, job in JOBS.items()}
 
 
 @dataclass
@@ -84,7 +67,8 @@ def run(memory: Memory, job: Job, to: str = "") -> str:
             say = workspace.say
             raise Conflict(say("setup.wrong_recipient", to=to), say("setup.wrong_recipient_fix"))
         with named_os_errors():
-            message = _WORK[job.name](memory) or ""
+            result = job.work(memory)
+        message = str(result) if job.speaks else ""
     except MemorySystemError as error:
         fault = Fault(error.cause, error.fix)
         workspace.warn(str(fault))
@@ -92,10 +76,6 @@ def run(memory: Memory, job: Job, to: str = "") -> str:
         state.installed_at, state.hours = state.installed_at or workspace.now(), HOURS
         state.runs[job.name] = JobRun(workspace.now(), fault)
     return message
-
-
-def _checkpoint(memory: Memory) -> None:
-    memory.checkpoint()
 
 
 def _adaptive_index(memory: Memory) -> None:
@@ -111,7 +91,6 @@ def _nightly_index(memory: Memory) -> None:
 
 def _health(memory: Memory) -> str:
     """Each fault is told once; one that was mended and comes back is new again."""
-
     workspace, faults = memory.workspace, memory.health().faults
     with JobState.editing(workspace) as state:
         told, state.told = state.told, [fault.key for fault in faults]
@@ -119,15 +98,6 @@ def _health(memory: Memory) -> str:
         return ""
     say = workspace.say
     return "\n".join([say("setup.health_alert"), *new, say("setup.health_footer", mem=typed_command())])
-
-
-_WORK: dict[str, Callable[[Memory], str | None]] = {
-    "checkpoint": _checkpoint,
-    "index-adaptive": _adaptive_index,
-    "index": _nightly_index,
-    "health": _health,
-    "analyze": lambda memory: memory.insight.weekly_report(),
-}
 
 
 def _restore_semantic(workspace: Workspace) -> None:
@@ -140,3 +110,17 @@ def _restore_semantic(workspace: Workspace) -> None:
         semantic.fetch_model(workspace)
     except MemorySystemError as error:
         workspace.warn(str(error))
+
+
+JOBS = {
+    job.name: job
+    for job in (
+        Job("checkpoint", Memory.checkpoint, hours=6),
+        Job("index-adaptive", _adaptive_index, hours=0.5),
+        Job("index", _nightly_index, hours=24, at=(1, 0)),
+        Job("health", _health, hours=24, at=(8, 0), speaks=True),
+        Job("analyze", lambda memory: memory.insight.weekly_report(), hours=168, at=(2, 30), speaks=True),
+    )
+}
+
+HOURS = {name: job.hours for name, job in JOBS.items()}

@@ -31,11 +31,8 @@ def read_database(workspace: Workspace, path: Path, owners: list[str]) -> Iterat
                 )
             yield from _Reader(workspace, database, owners).transcripts()
     except sqlite3.Error as error:
-        fix = (
-            "Try again in a moment."
-            if "locked" in str(error)
-            else "Run `openclaw doctor`, or update this skill."
-        )
+        is_locked = "locked" in str(error)
+        fix = "Try again in a moment." if is_locked else "Run `openclaw doctor`, or update this skill."
         workspace.warn(f"{path} was not read to its end: {error}. {fix}")
 
 
@@ -60,15 +57,13 @@ class _Reader:
             )
             origin = Origin(key, chat_type, spawned_by)
             if is_private(origin) and not window.get("hook_external_content_source"):
-                yield self._transcript(
-                    str(window.get("session_id")), StoredSession(origin, channel, chat_types)
-                )
+                session = StoredSession(origin, channel, chat_types)
+                yield self._transcript(str(window.get("session_id")), session)
 
     def _transcript(self, session_id: str, session: StoredSession) -> Transcript:
         transcript = Transcript(self._workspace, f"session {session_id}", session, self._owners)
-        for row in self._rows(
-            "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session_id
-        ):
+        events = self._rows("SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session_id)
+        for row in events:
             place = f"Event {row['seq']} of {transcript.name}"
             data = row.get("event_json") or _decompressed(row.get("event_zstd"))
             if data and len(data) > TRANSCRIPT_LINE_BYTES:
@@ -129,6 +124,8 @@ class _Reader:
 
 def _decompressed(blob: object) -> bytes | None:
     """None also where there is no decoder: it is compiled, so the pure-Python bundle lacks it before 3.14."""
+    if not isinstance(blob, bytes):
+        return None
     try:
         if sys.version_info >= (3, 14):
             from compression import zstd
@@ -137,10 +134,6 @@ def _decompressed(blob: object) -> bytes | None:
     except ImportError:
         return None
     try:
-        return (
-            zstd.ZstdDecompressor().decompress(blob, TRANSCRIPT_LINE_BYTES + 1)
-            if isinstance(blob, bytes)
-            else None
-        )
+        return zstd.ZstdDecompressor().decompress(blob, TRANSCRIPT_LINE_BYTES + 1)
     except zstd.ZstdError:
         return None

@@ -13,7 +13,6 @@ from skill_lib.search.chunker import SESSION_KEY
 from skill_lib.store.host import Turn
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.dates import DATE, date_of, find_date, is_plausible
-from skill_lib.text.markdown import lines_of
 from skill_lib.text.terms import fold
 
 _SPEAKERS = lexicon.table("speakers")
@@ -43,16 +42,15 @@ def read_chat(text: str, when: datetime, source: str = "chat", owner: str = "") 
     roles = {fold(owner): OWNER} | _SPEAKERS
     turns: list[Turn] = []
     before, answering = "", False
-    for message in _messages(lines_of(text.removeprefix("\ufeff").replace("\r\n", "\n")), roles):
+    for message in _messages(markdown.lines_of(text.removeprefix("\ufeff").replace("\r\n", "\n")), roles):
         said = "\n".join(message.lines).strip()
         if roles.get(message.speaker) == ASSISTANT:
             before = said
             if answering:
                 turns[-1] = turns[-1]._replace(reply=said)
             continue
-        answering = (
-            bool(said) and roles.get(message.speaker) == OWNER and envelope(said).get("chat_type") != "group"
-        )
+        is_owners = bool(said) and roles.get(message.speaker) == OWNER
+        answering = is_owners and envelope(said).get("chat_type") != "group"
         if answering:
             place = f"{source}:{message.number}"
             turns.append(Turn(said, message.when or when, before, "", place, message.when is not None))
@@ -116,7 +114,6 @@ def _time(opening: str, last: datetime | None) -> datetime | None:
             hour = int(stamp["hour"] or 0)
             if stamp["half"]:
                 hour = hour % 12 + (12 if stamp["half"] in "Pp" else 0)
-            return datetime.combine(
-                day, time(hour, int(stamp["minute"] or 0)), timezone.utc if stamp["utc"] else None
-            )
+            zone = timezone.utc if stamp["utc"] else None
+            return datetime.combine(day, time(hour, int(stamp["minute"] or 0)), zone)
     return last

@@ -1,7 +1,7 @@
 """From one session's events to the owner's turns, wherever the host stored them."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -134,14 +134,11 @@ class Transcript:
             return Audience.MACHINE
         if host_says_owner is True and self._session.vouched:
             return audience(origin, [origin.sender])
-        unknown = origin.channel == UNKNOWN_CHANNEL
-        return audience(origin, _bare(self._owners) if unknown else self._owners)
+        if origin.channel == UNKNOWN_CHANNEL:
+            return audience(origin, [owner.split(":", 1)[-1] for owner in self._owners])
+        return audience(origin, self._owners)
 
 
 def is_private(origin: Origin) -> bool:
     """Whether a session can hold a private turn at all. Its `chat_type` is only its last message's."""
     return audience(Origin(origin.session_key, spawned_by=origin.spawned_by), []) is Audience.OWNER
-
-
-def _bare(owners: Sequence[str]) -> Iterator[str]:
-    return (owner.split(":", 1)[-1] for owner in owners)

@@ -83,7 +83,8 @@ def _listed(workspace: Workspace, folder: Path) -> dict[str, StoredSession]:
         )
         return {}
     sessions = {}
-    for key, entry in ((key, mapping(value)) for key, value in index.items()):
+    for key, value in index.items():
+        entry = mapping(value)
         for name in (entry.get("sessionId"), re.split(r"[/\\]", str(entry.get("sessionFile")))[-1]):
             sessions[str(name).partition(".")[0]] = _session(key, entry)
     return sessions

@@ -19,7 +19,7 @@ from skill_lib.openclaw.worker.hooks import Answer, Message
 from skill_lib.openclaw.worker.service import Service
 
 _TICK_SECONDS = 5.0
-_FAREWELL_SECONDS = 5.0  # for storing the last turn once the gateway has gone
+_SHUTDOWN_SECONDS = 5.0  # for storing the last turn once the gateway has gone
 # The default, 5 ms, would be added several times to a turn whenever a background thread is busy.
 _SWITCH_SECONDS = 0.001
 
@@ -48,7 +48,7 @@ class Worker:
         threading.Thread(target=self._read, name="reader", daemon=True).start()
         self._write({"ready": True})
         self._serve()
-        self._service.close(_FAREWELL_SECONDS)
+        self._service.close(_SHUTDOWN_SECONDS)
         os._exit(0)  # a thread may be deep in native code, and every write is whole or not at all
 
     def _read(self) -> None:
@@ -56,7 +56,7 @@ class Worker:
             for line in self._requests:
                 self._inbox.put((time.monotonic(), line))
         self._inbox.put((0, b""))
-        time.sleep(_FAREWELL_SECONDS + 1)
+        time.sleep(_SHUTDOWN_SECONDS + 1)
         os._exit(0)  # even a stuck worker ends with its gateway
 
     def _serve(self) -> None:
@@ -66,9 +66,8 @@ class Worker:
                 arrived, line = self._inbox.get(timeout=_TICK_SECONDS)
             except queue.Empty:
                 # The plugin starts a new worker, which has the new code or tries standard mode again.
-                if (
-                    self._service.is_rested or _release() != self._release
-                ) and not self._service.is_in_a_turn:
+                is_stale = self._service.is_rested or _release() != self._release
+                if is_stale and not self._service.is_in_a_turn:
                     return
             else:
                 if not line:

@@ -32,7 +32,7 @@ _MARGIN_SECONDS = 0.15
 _LATE_RECALLS = 3
 _HANDOVER_SECONDS = 10.0
 # How soon a note that another program changed gets its vector. Keywords find it at once regardless.
-_EVERY_SECONDS = 60.0
+_INDEX_EVERY_SECONDS = 60.0
 # Loading the model holds the interpreter for a second, which a turn that is waiting for a new worker needs.
 _HEAD_START_SECONDS = 1.0
 
@@ -137,7 +137,7 @@ class Agent(Runner):
                     importlib.invalidate_caches()  # set-up installs standard mode while we run
                     self._embedder = self.memory.finder.embedder  # first, since embedding can take minutes
                     self.memory.finder.index(stop=self._stopped.is_set)
-                self.notes_changed.wait(_EVERY_SECONDS)
+                self.notes_changed.wait(_INDEX_EVERY_SECONDS)
             with self.guarded():
                 self.memory.close()
 

@@ -1,15 +1,20 @@
-"""The plugin's hooks: each is parsed once, checked for who is speaking, and passed to `Memory`."""
+"""The plugin's requests: each is parsed once, checked for who is speaking, and passed to `Memory`."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
-from skill_lib.openclaw.audience import Audience, Origin, is_owner, sender_id
+from skill_lib.notes.entries import flatten
+from skill_lib.openclaw.audience import Audience, Origin, audience, host_owner_ids, is_owner, sender_id
 from skill_lib.openclaw.worker.agent import Agent
 from skill_lib.store.host import SILENT_REPLIES, Turn
+from skill_lib.store.limits import BRIEF_CHARS
 from skill_lib.store.state import FaultKind
+from skill_lib.store.words import LANGUAGES, Words
+from skill_lib.text.budget import clip
 from skill_lib.text.dates import parse_time
 
 Message = dict[str, Any]
@@ -70,22 +75,19 @@ def prepare(agent: Agent, event: Event) -> Answer:
 
 
 def prompt(agent: Agent, event: Event) -> Answer:
-    audience = agent.audience(event.origin)
-    if audience is Audience.OWNER:
+    speaker = agent.audience(event.origin)
+    if speaker is Audience.OWNER:
         agent.faults_at_prompt = agent.stats.faults
+        session = _session(agent, event)
         given = agent.memory.before_turn(
-            event.prompt,
-            _session(agent, event),
-            context=event.context,
-            when=event.sent,
-            source=_source(event),
+            event.prompt, session, context=event.context, when=event.sent, source=_source(event)
         )
         if agent.stats.faults != agent.faults_at_prompt:
             agent.later()
         return {"system": given.system, "beside": given.beside}
-    if audience is Audience.SUBAGENT and event.spawner and agent.audience(event.spawner) is Audience.OWNER:
+    if speaker is Audience.SUBAGENT and event.spawner and agent.audience(event.spawner) is Audience.OWNER:
         return _for_subagent(agent, event)
-    if audience is Audience.STRANGER:
+    if speaker is Audience.STRANGER:
         agent.stats.turn_skipped(sender_id(event.origin))
         agent.later()
     return {}
@@ -127,6 +129,47 @@ def end(agent: Agent, event: Event) -> Answer:
     return agent.later(agent.notes_changed.set)
 
 
+def command(agent: Agent, event: Event) -> Message:
+    """`/memory`: whether memory is working, told with no model turn."""
+    say = agent.workspace.words_or_default.say
+    if agent.audience(event.origin) is not Audience.OWNER:
+        return {"text": say("hooks.your_id", id=sender_id(event.origin))}
+    facts: list[str] = []
+    with agent.guarded():
+        facts = _status_facts(agent)
+    fault = agent.stats.state.last_fault
+    lines = [say("hooks.status_fault"), str(fault)] if fault else [say("hooks.status_on")]
+    return {"text": "\n".join([*lines, *(f"- {fact}" for fact in facts)])}
+
+
+def command_before_setup(event: Event) -> Message:
+    """No language has been chosen yet."""
+    from_owner = audience(event.origin, host_owner_ids()) is Audience.OWNER
+    key = "hooks.status_off" if from_owner else "hooks.your_id"
+    return {"text": "\n".join(Words(lang).say(key, id=sender_id(event.origin)) for lang in LANGUAGES)}
+
+
+def check(agent: Agent, _: Event) -> Message:
+    """Set-up's self-test. It builds the brief as a turn would, and does not count as one."""
+    is_built = False
+    with agent.guarded():
+        is_built = bool(agent.memory.brief())
+    fault = None if is_built and agent.is_allowed else agent.stats.state.last_fault
+    return {"ok": is_built, "fault": fault and {"cause": fault.cause, "fix": fault.fix}}
+
+
+HANDLERS: dict[str, Callable[[Agent, Event], Answer]] = {
+    "prepare": prepare,
+    "prompt": prompt,
+    "blocked": blocked,
+    "turn": finish,
+    "compaction": compaction,
+    "end": end,
+    "command": command,
+    "check": check,
+}
+
+
 def _session(agent: Agent, event: Event) -> str:
     """`/new` keeps a session's key, and changes only when it started."""
     agent.memory.turns.sessions.follow(event.origin.session_key, event.started, event.compactions)
@@ -162,3 +205,22 @@ def _exchanges(event: Event, owners: list[str]) -> list[Turn]:
             if is_owners:
                 turns.append(Turn(message.text, message.when, source=message.channel))
     return turns
+
+
+def _status_facts(agent: Agent) -> list[str]:
+    say, memory, state, config = agent.workspace.say, agent.memory, agent.stats.state, agent.workspace.config
+    tasks = memory.handoffs.tasks()
+    newest = clip(flatten(memory.handoffs.subject(tasks[0])), 60) if tasks else ""
+    mode = "resting" if agent.is_resting else "standard" if agent.embedder() else "edge"
+    last = state.last_turn and f"{agent.workspace.local(state.last_turn):%Y-%m-%d %H:%M}"
+    switches = {k: say("hooks.on" if config[f"{k}.enabled"] else "hooks.off") for k in ("capture", "log")}
+    facts = [
+        say("hooks.status_tasks", count=len(tasks), newest=newest) if tasks else say("hooks.status_no_task"),
+        say("hooks.status_brief", size=len(memory.brief()), limit=BRIEF_CHARS),
+        say(f"hooks.status_recall_{mode if config['recall.enabled'] else 'off'}"),
+        say("hooks.status_keeping", **switches),
+        say("hooks.status_last_turn", time=last) if last else say("hooks.status_no_turn"),
+    ]
+    if senders := ", ".join(state.skipped_senders[-3:]):
+        facts.append(say("hooks.status_skipped", count=state.skipped_direct_turns, senders=senders))
+    return facts

@@ -1,29 +1,17 @@
 """Hands each of the plugin's messages to the right agent and handler."""
 
 import time
-from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from skill_lib.openclaw.worker import hooks, status
 from skill_lib.openclaw.worker.agent import Agent
-from skill_lib.openclaw.worker.hooks import Answer, Event, Message, parse_event
+from skill_lib.openclaw.worker.hooks import HANDLERS, Answer, Message, command_before_setup, parse_event
 from skill_lib.store import layout
 from skill_lib.store.state import FaultKind
 from skill_lib.store.workspace import Clock
 
-_HANDLERS: dict[str, Callable[[Agent, Event], Answer]] = {
-    "prepare": hooks.prepare,
-    "prompt": hooks.prompt,
-    "blocked": hooks.blocked,
-    "turn": hooks.finish,
-    "compaction": hooks.compaction,
-    "end": hooks.end,
-    "command": status.command,
-    "check": status.check,
-}
 # Someone sent these, so they say nothing against native code, unless they keep coming.
 _SENT_SIGNALS, _CRASH_LOOP = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"), 4
 _LONGEST_TURN = timedelta(hours=1)
@@ -55,9 +43,9 @@ class Service:
         if agent := self._agent(message["workspace"]):
             agent.deadline = time.monotonic() + message.get("within", 0)
             with agent.guarded():
-                return _HANDLERS[op](agent, event)
+                return HANDLERS[op](agent, event)
         elif op == "command":
-            return status.command_before_setup(event)
+            return command_before_setup(event)
         elif op == "check":
             fault = {"cause": f"Memory is not set up in {message['workspace']}.", "fix": "Run `setup` there."}
             return {"ok": False, "fault": fault}
@@ -103,7 +91,6 @@ class Service:
                 self._agents.pop(root).stop()
             return None
         if root not in self._agents:
-            self._agents[root] = Agent(
-                root, self._clock, is_allowed=self._is_allowed, after_crash=after_crash
-            )
+            agent = Agent(root, self._clock, is_allowed=self._is_allowed, after_crash=after_crash)
+            self._agents[root] = agent
         return self._agents[root]

@@ -63,10 +63,8 @@ class HookStats:
         """Chroma or the model may have killed the last worker. Trying again at once would be a crash loop."""
         now, until = self._clock(), self.state.keywords_until
         earlier = self.state.crashes if until and now - until < _RESTS[-1] else 0
-        self.state.crashes, self.state.keywords_until = (
-            earlier + 1,
-            now + _RESTS[min(earlier, len(_RESTS) - 1)],
-        )
+        self.state.crashes = earlier + 1
+        self.state.keywords_until = now + _RESTS[min(earlier, len(_RESTS) - 1)]
 
     @property
     def vectors_are_resting(self) -> bool:
@@ -75,11 +73,8 @@ class HookStats:
     def save(self) -> None:
         with self._lock:
             state = self.state
-            if (
-                state.worker_pid != os.getpid()
-                or not state.worker_seen
-                or self._clock() - state.worker_seen > _SEEN_EVERY
-            ):
+            is_recent = state.worker_seen and self._clock() - state.worker_seen <= _SEEN_EVERY
+            if state.worker_pid != os.getpid() or not is_recent:
                 state.worker_pid, state.worker_seen = os.getpid(), self._clock()
             if state.last_fault:
                 state.last_fault.told = str(state.last_fault) not in self._notices.untold

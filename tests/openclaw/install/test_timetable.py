@@ -30,7 +30,7 @@ def test_the_host_is_given_the_owners_times():
     crons = {name: job.cron(job.next_run(WEDNESDAY)) for name, job in JOBS.items() if job.at}
 
     assert crons == {"index": "0 1 * * *", "health": "0 8 * * *", "analyze": "30 2 * * 0"}
-    assert [job.interval for job in JOBS.values() if not job.at] == ["6h", "30m"]
+    assert [schedule.interval(job.hours) for job in JOBS.values() if not job.at] == ["6h", "30m"]
 
 
 @posix_only
