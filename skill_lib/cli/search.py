@@ -94,7 +94,7 @@ def recall(memory: Memory, prompt: str, mode: str | None) -> Output:
 @mode_option
 @prints
 def preview(memory: Memory, prompt: str, why: bool, session: str, mode: str | None) -> Output:
-    """Print all that the model would be given with this prompt. It changes nothing.
+    """Print the brief, and what would go beside this prompt. It changes nothing.
 
     Example: openclaw-mem preview "Which port does staging run on?" --why
     """

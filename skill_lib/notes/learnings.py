@@ -75,7 +75,7 @@ class LessonLog(Note):
         moment = self._workspace.local(entry.when).replace(microsecond=0)
         if entry.when is None or self._last_seen(known) < moment:
             again = {"Recurrence-Count": str(known.recurrences + 1), "Last-Seen": moment.isoformat()}
-            self.set_fields(known, again | ({"Status": "pending"} if known.status == "resolved" else {}))
+            self.set_fields(known, again | ({"Status": "pending"} if known.is_resolved else {}))
         return Saved(self.path, entry.text, entry.tag, False, known.id)
 
     def extend(self, entries: list[Entry]) -> list[Saved]:

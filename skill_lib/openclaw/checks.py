@@ -93,7 +93,7 @@ def _job_faults(workspace: Workspace, state: JobState, names: list[str]) -> list
 
 def _is_blocked() -> bool:
     """The config may have changed since the plugin was loaded."""
-    hooks = host_setting(f"{plugin.ENTRY}.hooks") or {}
+    hooks = mapping(host_setting(f"{plugin.ENTRY}.hooks"))
     return bool(host_setting(plugin.ENTRY)) and (
         not hooks.get("allowConversationAccess") or hooks.get("allowPromptInjection") is False
     )

@@ -142,3 +142,12 @@ def test_working_memory_is_set_added_to_and_cleared(memory, run):
     )
     run("working-memory", "clear")
     assert "Working memory" not in memory.brief()
+
+
+@pytest.mark.parametrize("status", ["resolved", "已解决"])
+def test_an_error_that_recurs_is_reopened_in_either_language(memory, write, status):
+    write(".learnings/ERRORS.md", f"## [ERR-20260101-001] Export hangs\n**Status**: {status}\n")
+
+    memory.observe("Export hangs", "error")
+
+    assert [(lesson.is_open, lesson.recurrences) for lesson in memory.errors.entries()] == [(True, 2)]

@@ -122,6 +122,9 @@ def test_hooks_are_live_while_a_worker_serves_without_a_fault(workspace, told):
         host_config({"plugins": {"entries": {"memory-system": {"enabled": True}}}})
         assert "does not let it see" in failing(told("health"))["hooks"]
 
+        host_config({"plugins": {"entries": {"memory-system": {"hooks": True}}}})
+        assert "does not let it see" in failing(told("health"))["hooks"]
+
         workspace.save_state("hooks", {"last_fault": {"cause": "It died.", "fix": "Wait."}})
         assert failing(told("health")) == {"hooks": "It died."}
 
