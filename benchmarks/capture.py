@@ -23,7 +23,6 @@ from benchmarks.train_judge import load_examples
 from benchmarks.workspaces import generate
 from skill_lib import Memory
 from skill_lib.capture.facts import take_turns
-from skill_lib.capture.history import capture_history
 from skill_lib.store.host import Turn
 from skill_lib.text.terms import squash
 
@@ -78,7 +77,7 @@ def history_seconds(mode, count):
     with _memory(mode) as memory:
         file = memory.workspace.root / "old.jsonl"
         file.write_text("".join(json.dumps(event) + "\n" for event in events))
-        return seconds(partial(capture_history, memory, memory.finder.embedder, file=file))
+        return seconds(partial(memory.auto_capture, file=file))
 
 
 def main():

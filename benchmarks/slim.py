@@ -15,7 +15,6 @@ from statistics import mean
 
 from benchmarks.timing import print_table
 from skill_lib import Memory
-from skill_lib.upkeep.slim import slim
 
 DATA = Path(__file__).parent / "data" / "slim.txt"
 METHODS = ("last lines", "edge", "standard")
@@ -30,7 +29,7 @@ def accuracies(lines: list[str]) -> list[float]:
         orders = [entries]
         for mode in METHODS[1:]:
             with Memory(folder, mode) as memory:
-                orders.append([entry.line for entry in slim(memory, memory.finder).entries])
+                orders.append([entry.line for entry in memory.slim().entries])
     return [100 * (1 - len(stale ^ set(order[: len(stale)])) / len(entries)) for order in orders]
 
 
