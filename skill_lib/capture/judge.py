@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import combinations, pairwise
@@ -80,7 +81,11 @@ class Judge:
 
 
 def _summed(mode: str, names: Iterable[str]) -> list[float]:
-    rows = (row.split() for row in map(_table(mode).get, names) if row)
+    table, rows = _table(mode), []
+    for start in (f"{name}\t".encode("utf-8", "replace") for name in names):
+        at = bisect_left(table, start)
+        if at < len(table) and table[at].startswith(start):
+            rows.append(table[at][len(start) :].split())
     return [sum(map(int, column)) for column in zip(*rows, strict=True)]
 
 
@@ -90,10 +95,9 @@ def _vector_weights(size: int) -> list[list[float]]:
 
 
 @cache
-def _table(mode: str) -> dict[str, str]:
-    """Each feature's row, left as text until a message has that feature."""
-    lines = (MODEL_FOLDER / f"{mode}.tsv").read_text(encoding="utf-8").splitlines()
-    return dict(line.split("\t") for line in lines)
+def _table(mode: str) -> list[bytes]:
+    """A line for each feature: its name, a tab and its weights. A dict would cost the worker 1.5 MB more."""
+    return sorted((MODEL_FOLDER / f"{mode}.tsv").read_bytes().splitlines())
 
 
 def features(text: str, before: str = "") -> set[str]:
