@@ -134,6 +134,7 @@ def _decompressed(blob: object) -> bytes | None:
     except ImportError:
         return None
     try:
-        return zstd.ZstdDecompressor().decompress(blob, TRANSCRIPT_LINE_BYTES + 1)
+        data: bytes = zstd.ZstdDecompressor().decompress(blob, TRANSCRIPT_LINE_BYTES + 1)
     except zstd.ZstdError:
         return None
+    return data
