@@ -89,10 +89,8 @@ class Turns:
         draft, session = Draft(), Session()
         with self.runner.guarded():
             session = self.prepare(name)
-            session.running, session.is_on_handoff = (
-                Turn(prompt, self._workspace.local(when), source=source),
-                False,
-            )
+            session.running = Turn(prompt, self._workspace.local(when), source=source)
+            session.is_on_handoff = False
             self._gather(draft, session, prompt, context, self._workspace.read_or_skip(layout.INDEX))
         session.recalled = [hit.id for hit in draft.hits]
         session.warnings = draft.warnings = self._workspace.notices.untold

@@ -104,13 +104,16 @@ def blocked(agent: Agent, event: Event) -> Answer:
 
 
 def finish(agent: Agent, event: Event) -> Answer:
-    if agent.audience(event.origin) is not Audience.OWNER:
+    owners = agent.owners()
+    if audience(event.origin, owners) is not Audience.OWNER:
         return {}
     # A new worker is handed the turns that the last one did not store; their sessions may be over.
     session = agent.memory.turns.sessions.get(event.origin.session_key)
     name = event.origin.session_key if session and session.started == event.started else None
-    for text, when, _, reply, source, _ in _exchanges(event, agent.owners()):
-        agent.memory.after_turn(text, reply, name, when=when, source=source, served=event.served)
+    for turn in _exchanges(event, owners):
+        agent.memory.after_turn(
+            turn.text, turn.reply, name, when=turn.when, source=turn.source, served=event.served
+        )
     faults = agent.faults_at_prompt
     return agent.later(
         lambda: agent.stats.turn_served(well=event.served and agent.stats.faults == faults),
