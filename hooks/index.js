@@ -12,7 +12,7 @@ const SELF_TEST_MS = 20_000;
 
 // The host calls register() several times, each with fresh module state.
 const shared = (globalThis[Symbol.for(ID)] ??= { worker: null, ledger: runs.emptyLedger(), told: null });
-const { ledger } = shared;
+const ledger = Object.assign(shared.ledger, { ...runs.emptyLedger(), ...shared.ledger }); // an older release's has less
 
 class Plugin {
   stopped = false;
@@ -107,14 +107,14 @@ class Plugin {
     const run = ledger.runs.get(ctx.runId);
     ledger.running.delete(ctx.sessionKey);
     if (!run?.origin) return; // it began before the plugin was loaded, so who spoke is unknown
-    if (event.success) ledger.runs.delete(ctx.runId);
+    if (event.success) for (const kind of [ledger.runs, ledger.clients]) kind.delete(ctx.runId);
     const said = runs.saidSince(event.messages ?? [], run.began);
     return this.worker().tell({ op: "turn", ...run, served: run.served && event.success, said });
   }
 
   /** Without conversation access, a queued notice is the one way to reach the model. */
   async warnBlocked(ctx) {
-    const where = { ...ctx, channel: ctx.channelId, chatId: ctx.conversationId, channelContext: {} };
+    const where = { ...ctx, channel: ctx.channelId, chatId: ctx.conversationId };
     const turn = this.describe({ ...where, trigger: "user" });
     const text = (await this.worker().ask({ op: "blocked", ...turn }, TURN_MS))?.beside;
     const injection = { sessionKey: ctx.sessionKey, text, idempotencyKey: "blocked", ttlMs: 60_000 };
@@ -129,7 +129,7 @@ class Plugin {
     if (!answer) worker.missed();
     const outage = answer ? null : explain(worker.fault, workspace, this.pack);
     const isOwner = outage && isSurelyOwner(origin, this.config, outage.owners);
-    return { text: isOwner ? `${outage.cause} ${outage.fix}` : `${origin.channel}:${origin.sender}` };
+    return { text: isOwner ? `${outage.cause} ${outage.fix}` : `${origin.channel}:${origin.sender || origin.chat_id}` };
   }
 
   /** For `setup` and `health`: are the hooks allowed, and can the worker build this workspace's brief? */
@@ -163,6 +163,7 @@ export default {
       runs.noteArrival(ledger, event, ctx);
       if (!plugin.allowed) await plugin.warnBlocked(ctx);
     });
+    on("before_message_write", (event) => runs.noteRecord(ledger, event.message));
     on("before_model_resolve", (_, ctx) => plugin.prepare(ctx));
     on("before_prompt_build", (event, ctx) => plugin.prompt(event, ctx));
     on("agent_end", (event, ctx) => plugin.finish(event, ctx));

@@ -1,6 +1,7 @@
 // What the plugin says by itself when there is no worker to speak for it.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { OWN_CHANNELS } from "./runs.js";
 
 /** The cause and the fix in the owner's language, or null where memory is not set up. */
 export function explain(fault, workspace, pack) {
@@ -23,7 +24,11 @@ export function isSurelyOwner(origin, config, owners) {
   if (!["", "direct"].includes(origin.chat_type) || /:(group|channel|subagent|cron):|incognito-/.test(key)) {
     return false;
   }
-  if (channel === "" || channel === "webchat") return true;
+  if (OWN_CHANNELS.includes(channel)) {
+    const isTeam = config.gateway?.roles || config.gateway?.auth?.mode === "trusted-proxy";
+    return origin.is_admin || (!isTeam && ["", "cli", "gateway-owner"].includes(sender));
+  }
+  if (!sender) return false;
   const allowed = config.channels?.[channel]?.allowFrom ?? [];
   const named = config.commands?.ownerAllowFrom ?? (allowed.length === 1 ? allowed : []);
   return [...named, ...owners].some((owner) => [sender, `${channel}:${sender}`].includes(String(owner)));

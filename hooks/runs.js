@@ -3,10 +3,13 @@
 const REMEMBERED = 500; // of each kind; the oldest go first
 const MESSAGE_CHARS = 200_000;
 const CONTEXT_CHARS = 1_000_000;
+const API_RUN = /^(chatcmpl|resp)_/; // a caller may choose its session and its channel, but not this
+export const OWN_CHANNELS = ["", "webchat", "cli", "tui", "node"];
 
 /** Plain data, so that it outlives a reload of this code. */
 export function emptyLedger() {
-  return { runs: new Map(), running: new Map(), spawners: new Map(), arrivals: new Map(), groups: new Map() };
+  const kinds = ["runs", "running", "spawners", "arrivals", "groups", "clients"];
+  return Object.fromEntries(kinds.map((kind) => [kind, new Map()]));
 }
 
 export function remember(map, key, value) {
@@ -22,6 +25,15 @@ export function noteArrival(ledger, event, ctx) {
   if (event.isGroup) remember(ledger.groups, `${ctx.channelId}:${ctx.conversationId}`, true);
 }
 
+/** Only the host's record of a message tells that a client of the gateway sent it, and who had signed in there. */
+export function noteRecord(ledger, message) {
+  const runId = /^(.+):user$/.exec(message.idempotencyKey ?? "")?.[1];
+  const { channel, sender, is_admin } = authorOf(message);
+  if (message.role === "user" && runId && OWN_CHANNELS.includes(channel)) {
+    remember(ledger.clients, runId, { sender, is_admin });
+  }
+}
+
 /** The message's own time, which the host's transcript has too. */
 export function sentAt(ledger, ctx, prompt) {
   const key = arrivalKey(ctx.sessionKey, prompt);
@@ -32,18 +44,23 @@ export function sentAt(ledger, ctx, prompt) {
 
 export function originOf(ledger, ctx, entry) {
   const channel = ctx.channel ?? ctx.messageProvider ?? "";
-  // A turn from the terminal has no sender, and inherits the route of its session's last message.
-  const inherited = !ctx.senderId && !ctx.channelContext && channel === entry.delivery?.route?.channel;
-  const ownSession = /:(direct|dm):/.test(ctx.sessionKey);
   return {
     session_key: ctx.sessionKey ?? "",
     chat_type: ledger.groups.has(`${channel}:${ctx.chatId}`) ? "group" : (entry.chatType ?? ""),
     spawned_by: entry.spawnedBy ?? "",
-    channel: inherited && !ownSession ? "" : channel,
-    sender: String((inherited && ownSession ? ctx.chatId : ctx.senderId) ?? ""),
     trigger: ctx.trigger ?? "",
     provenance: ctx.inputProvenance?.kind ?? "",
+    ...speakerOf(ledger.clients.get(ctx.runId), channel, ctx),
   };
+}
+
+function speakerOf(client, channel, ctx) {
+  if (API_RUN.test(ctx.runId)) return { channel: "api", sender: "" };
+  if (!client) return { channel, sender: String(ctx.senderId ?? ""), chat_id: String(ctx.chatId ?? "") };
+  if (OWN_CHANNELS.includes(channel)) return { channel, ...client };
+  // A client's turn inherits the route of its session's last message. In one person's session, they read on.
+  const isTheirs = client.is_admin && /:(direct|dm):/.test(ctx.sessionKey);
+  return isTheirs ? { channel, sender: String(ctx.chatId ?? "") } : { channel: "", ...client };
 }
 
 /** A command does not update its session's entry, so its own address says where it was typed. */
@@ -52,7 +69,8 @@ export function originOfCommand(ctx, entry) {
   if (/:(group|channel):/.test(ctx.from)) chatType = "group";
   else if (ctx.from === `${ctx.channel}:${ctx.senderId}`) chatType = "direct";
   const [channel, sender] = [ctx.channel ?? "", String(ctx.senderId ?? "")];
-  return { session_key: ctx.sessionKey ?? "", chat_type: chatType, channel, sender };
+  const who = { channel, sender, chat_id: ctx.from ?? "", is_admin: ctx.gatewayClientScopes?.includes("operator.admin") };
+  return { session_key: ctx.sessionKey ?? "", chat_type: chatType, ...who };
 }
 
 /** For a sub-agent, or the turn that hears its result: the origin of the turn that began it all. */
@@ -77,13 +95,17 @@ export function saidSince(messages, startedAt) {
     role: message.role,
     text: clipped(textOf(message)),
     time: message.timestamp,
-    sender: String(message["__openclaw"]?.senderId ?? ""),
-    channel: message["__openclaw"]?.transport?.channel ?? "",
+    ...authorOf(message),
   }));
 }
 
 export function clipped(text) {
   return text.slice(0, MESSAGE_CHARS);
+}
+
+function authorOf({ __openclaw: { senderId, senderIsOwner, transport } = {} }) {
+  const channel = transport?.channel ?? (transport?.clients ? "webchat" : "");
+  return { channel, sender: String(senderId ?? ""), is_admin: senderIsOwner === true };
 }
 
 function textOf({ content, summary }) {

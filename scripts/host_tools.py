@@ -16,7 +16,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-PACKAGES = {"openclaw": "2026.9.6", "clawhub": "0.23.3", "oxlint": "1.99.0"}
+PACKAGES = {
+    "openclaw": "2026.9.6",
+    "@tencent-weixin/openclaw-weixin": "2.4.9",
+    "clawhub": "0.23.3",
+    "oxlint": "1.99.0",
+}
 OLDEST_NODE = (24, 16)  # what this release of OpenClaw asks for
 
 

@@ -124,7 +124,7 @@ class Memory(Library):
     def wake(self) -> str:
         """The index and the brief."""
         self.refresh_index()
-        index = "\n".join(self.index_block.lines())
+        index = "\n".join(self.index_block.private_lines())
         return f"{self.workspace.say('index.title')}\n{index}\n\n{self.brief(index)}"
 
     def search(self, query: str, top_k: int = 5, **filters: Any) -> list[Hit]:

@@ -129,6 +129,9 @@ class Radio:
     def marks_shared_chats(self):
         return False
 
+    def shows_index_to_others(self, workspace):
+        return False
+
     def spoken(self, message):
         return message.removesuffix(" Over.")
 

@@ -14,6 +14,8 @@ from skill_lib.search.semantic.models import Embedder
 from skill_lib.store.errors import OverLimit, Unreadable
 from skill_lib.store.host import SILENT_REPLIES, Turn
 from skill_lib.store.workspace import Progress
+from skill_lib.text.markdown import without_inline_files
+from skill_lib.text.sentences import goes_off_the_record, is_off_the_record
 
 _STATE = "captured"
 _BATCH = 64
@@ -65,22 +67,36 @@ def take_turns(
 
 def spoken(library: Library, text: str) -> str:
     """The text without what we or the host put round it; empty if no person wrote it."""
-    return rules.without_injected(library.host.spoken(text)).strip()
+    return without_inline_files(rules.without_injected(library.host.spoken(text))).strip()
+
+
+def answered(library: Library, reply: str) -> str:
+    """A reply as the owner was shown it; empty if the agent chose to say nothing."""
+    shown = spoken(library, rules.without_reasoning(reply))
+    return "" if shown in SILENT_REPLIES else shown
+
+
+def on_the_record(library: Library, turns: Iterable[Turn]) -> Iterator[Turn]:
+    """One conversation's turns, with those emptied that the owner asked not to be kept."""
+    last, was_withheld = "", False
+    for turn in turns:
+        text = spoken(library, turn.text)
+        is_withheld = is_off_the_record(text) or goes_off_the_record(last)
+        if is_withheld:
+            yield Turn("", turn.when)
+        else:
+            yield turn._replace(before="") if was_withheld else turn
+        last, was_withheld = text, is_withheld
 
 
 def _heard(library: Library, turns: Iterable[Turn]) -> Iterator[Turn]:
     """The turns with only what was typed, no secret, and nothing that the owner had forgotten."""
     for turn in turns:
-        when = library.workspace.local(turn.when)
-        text, before, reply = (
-            as_text(spoken(library, part)) for part in (turn.text, turn.before, turn.reply)
-        )
+        when, text = library.workspace.local(turn.when), as_text(spoken(library, turn.text))
         if not text or library.forgotten.covers(text, turn.sent):
             continue
-        before, reply = (
-            "" if part in SILENT_REPLIES or library.forgotten.covers(part) else part
-            for part in (before, reply)
-        )
+        replies = (as_text(answered(library, part)) for part in (turn.before, turn.reply))
+        before, reply = ("" if library.forgotten.covers(part) else part for part in replies)
         # One value on the log's line and on the entry is how `forget` and `correct` find one from the other.
         mark = zlib.crc32(f"{when.timestamp()}{text}".encode())
         yield Turn(text, when, before, reply, f"{turn.source} #{mark:08x}", turn.dated)

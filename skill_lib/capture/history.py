@@ -3,7 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
-from skill_lib.capture.facts import Captured, take_turns
+from skill_lib.capture.facts import Captured, on_the_record, take_turns
 from skill_lib.search import Library
 from skill_lib.store.host import Turn
 from skill_lib.store.workspace import Progress
@@ -21,7 +21,10 @@ def capture_history(
     cursors = workspace.load_state(_STATE) if resumes else {}
     turns: list[Turn] = []
     for key, said, is_whole in library.host.past_conversations(workspace, file):
-        turns += (turn for turn in _after(said, cursors.get(key)) if not since or turn.when >= since)
+        start = _resume_at(said, cursors.get(key))
+        lead = min(start, 2)  # these tell whether the next is off the record, or the answer before it was
+        new = list(on_the_record(library, said[start - lead :]))[lead:]
+        turns += (turn for turn in new if not since or turn.when >= since)
         if said and is_whole:
             cursors[key] = [len(said) - 1, said[-1].when.timestamp()]
     turns.sort(key=lambda turn: turn.when)
@@ -33,9 +36,9 @@ def capture_history(
     return captured
 
 
-def _after(turns: list[Turn], cursor: object) -> list[Turn]:
-    """From the last turn stored, whose reply may have come since. A rewritten transcript is read again."""
+def _resume_at(turns: list[Turn], cursor: object) -> int:
+    """At the last turn stored, whose reply may have come since. A rewritten transcript is read again."""
     match cursor:
         case [int(index), float(stamp)] if 0 <= index < len(turns) and turns[index].when.timestamp() == stamp:
-            return turns[index:]
-    return turns
+            return index
+    return 0

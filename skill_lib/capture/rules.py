@@ -4,11 +4,10 @@ import re
 from typing import NamedTuple
 
 from skill_lib.notes import blocks
-from skill_lib.search.quoting import strip_recalled
 from skill_lib.text import lexicon
-from skill_lib.text.budget import clip
+from skill_lib.text.budget import clip, unfenced
 from skill_lib.text.secrets import MASK
-from skill_lib.text.sentences import QUESTION_MARKS, is_question, is_small_talk, sentences
+from skill_lib.text.sentences import QUESTION_MARKS, is_off_the_record, is_question, is_small_talk, sentences
 from skill_lib.text.terms import is_cjk, terms
 
 # People type a fact in a sentence or three. Anything longer is mostly pasted, and only its ends are read.
@@ -19,11 +18,14 @@ _QUESTION_CHARS = 120
 _TERSE_TERMS = 6
 
 _QUOTED_BLOCK = lexicon.pattern(r'(?ms)```.*?(?:```|\Z)|"{3}.*?(?:"{3}|\Z)|^[ \t]*>[^\n]*|^{forwarded}.*')
-_OFF_THE_RECORD = lexicon.pattern("(?i){off_the_record}")
 _QUOTATION = re.compile(r'"[^"]{1,2000}"|“[^“”]{1,2000}”|「[^「」]{1,2000}」')
 _LONGEST_QUOTED_NAME = 0.5  # of the message; past that, the message is about the quotation
 _HANDS_OVER = lexicon.pattern(r"(?i){hands_over}[^:：\n.。]{0,40}(?:[:：](?!\d|//)|\n)")
-_INJECTED = re.compile(r"<(memory-system-notice|memory-brief|project-brain)>.*?(?:</\1>|\Z)", re.DOTALL)
+_THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thought|antthinking|reasoning)"
+# A template may open the thought itself, so that the reply holds only its end. One that was cut off has none.
+_REASONING = lexicon.pattern(
+    rf"(?is)\A(?:(?!<{_THOUGHT}|`).)*?</{_THOUGHT}>|(?<!`)<{_THOUGHT}\b[^<>]{{0,200}}>.*?(?:</{_THOUGHT}>|\Z)|(?<!`)</?final>"
+)
 # A line of recall, or a line that we wrote, that was copied without its fence.
 _OUR_LINE = re.compile(r"(?m)^(?:- \[[^\n]{0,200}?\.md:\d+\].*»|.*<!-- source: .{0,300}-->)[ \t]*$")
 _CLAUSE_END = re.compile(r"(?<=[，。！？；\n])|(?<=[,.!?;] )")
@@ -44,16 +46,21 @@ class Statement(NamedTuple):
 
 def without_injected(text: str) -> str:
     """A message without what we put into a prompt, which must not come back as the owner's words."""
-    text = _INJECTED.sub("", strip_recalled(text.replace("\r\n", "\n")))
+    text = unfenced(text.replace("\r\n", "\n"))
     if "memory-system" in text:
         text = "\n".join(blocks.split_block(text)[1])
     return _OUR_LINE.sub("", text)
 
 
+def without_reasoning(reply: str) -> str:
+    """What the owner was shown of a model's reply."""
+    return _REASONING.sub("", reply) if "<" in reply else reply
+
+
 def statements(message: str) -> list[Statement]:
     """What the owner says in their own voice and might want kept. `message` has its secrets masked."""
     text = _QUOTED_BLOCK.sub("\n", message).strip()
-    if _OFF_THE_RECORD.search(text):
+    if is_off_the_record(text):
         return []
     pasted = _HANDS_OVER.search(text[: TYPED_CHARS * 2])
     # "Remember, whenever I write: …" is a rule about pasting, not a paste.

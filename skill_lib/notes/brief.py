@@ -41,10 +41,11 @@ class Section(NamedTuple):
     has_cards: bool = False  # a line may belong to the one before it, so none is passed over
 
 
-def build_brief(sections: dict[str, Section], words: Words) -> str:
-    """`sections` are by their keys in words/brief.json."""
+def build_brief(sections: dict[str, Section], words: Words, owner: str) -> str:
+    """`sections` are by their keys in words/brief.json. `owner` is their name, if the reader lacks it."""
     filled = [(section_title(name, words), s) for name, s in sections.items() if s.lines or s.beyond]
     opening = words.say("brief.opening" if filled else "brief.empty")
+    opening += words.say("brief.owner", name=owner) if owner else ""
     room = BRIEF_CHARS - len(fence(BRIEF_TAG, [opening])) - 1
     shares = fair_shares([len("\n".join(_fitted(*each, words, room))) + 1 for each in filled], room)
     shown = [opening]
@@ -63,7 +64,9 @@ def section_title(name: str, words: Words) -> str:
 def as_bullet(line: str, limit: int = LINE_CHARS) -> str:
     """Any line of a note as a bullet, so that it cannot pose as a part of the brief or as a role."""
     title = markdown.heading(line)
-    text = clip(flatten(title[1] if title else markdown.strip_bullet(line)), limit)
+    text = clip(
+        flatten(markdown.without_inline_files(title[1] if title else markdown.strip_bullet(line))), limit
+    )
     return f"- **{text}**" if title else f"- {text}"
 
 

@@ -16,7 +16,7 @@ from skill_lib.notes.entries import (
     gist,
 )
 from skill_lib.notes.kinds import Note
-from skill_lib.text.budget import clip
+from skill_lib.text.budget import clip, defanged
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.text.terms import squash
 
@@ -79,7 +79,9 @@ class Preferences(EntryLog):
     def section(self, view: View) -> Section:
         """Standing rules first, and the newest of each first."""
         in_index = squash(view.index_block)
-        entries = [entry for entry in self.entries()[::-1] if squash(flatten(entry.text)) not in in_index]
+        entries = [
+            entry for entry in self.entries()[::-1] if squash(defanged(flatten(entry.text))) not in in_index
+        ]
         entries.sort(key=lambda entry: entry.tag != "instruction")
         lines = [f"- {clip(flatten(entry.text), LINE_CHARS)}" for entry in entries[:MOST_LINES]]
         return Section(self.path, lines, beyond=len(entries) - len(lines))

@@ -12,7 +12,7 @@ from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.limits import HOST_SHOWS_CHARS, INDEX_CHARS
 from skill_lib.store.words import in_every_language
 from skill_lib.text import markdown
-from skill_lib.text.budget import clip, whole_lines
+from skill_lib.text.budget import clip, defanged, whole_lines
 from skill_lib.text.markdown import lines_of, text_of
 
 _LABELS = ("owner", "preferences", "task", "lessons", "entities", "brains")
@@ -24,19 +24,20 @@ _UNMARKED_RUN = 4
 
 
 class IndexBlock(Note):
+    def owner(self) -> str:
+        return clip(flatten(self._workspace.config["name"]), _NAME_CHARS)
+
     def lines(self) -> list[str]:
-        """What the block should say now. The task is a pointer, since the host shows this file freely."""
-        say = self._workspace.say
+        """What the block should say now. Where strangers may read it, it only says where things are."""
+        return self._labelled(self._pointers()) if self._notes.index_is_public() else self.private_lines()
+
+    def private_lines(self) -> list[str]:
+        """The index for the owner alone. The task stays a pointer, since it changes from turn to turn."""
+        say, values = self._workspace.say, self._pointers()
         brains = self._notes.part("brains").all()
-        names = whole_lines([flatten(brain.name) for brain in brains], _BRAIN_NAMES_CHARS)
-        values = {
-            "owner": clip(flatten(self._workspace.config["name"]), _NAME_CHARS) or say("index.unnamed"),
-            "preferences": layout.PREFERENCES,
-            "task": layout.HANDOFF,
-            "lessons": f"{layout.LESSONS}/",
-            "entities": layout.ENTITIES,
-            "brains": " ".join([f"{layout.BRAINS}/", *([f"({', '.join(names)})"] if names else [])]),
-        }
+        if names := whole_lines([flatten(brain.name) for brain in brains], _BRAIN_NAMES_CHARS):
+            values["brains"] += f" ({', '.join(names)})"
+        values["owner"] = self.owner() or say("index.unnamed")
         room = INDEX_CHARS - len(blocks.with_block("", self._labelled(values)))
         separator = say("index.separator")
         preferences = self._notes.part("preferences").entries()
@@ -74,6 +75,15 @@ class IndexBlock(Note):
         with self._workspace.unjournalled():
             return self.write()
 
+    def withhold(self) -> None:
+        """Before a stranger's turn. What leaves the block is then due in the owner's brief."""
+        if self.refresh():
+            self._workspace.writer.mark_changed()
+
+    def tells_strangers(self) -> bool:
+        inside = blocks.split_block(self._workspace.read_or_skip(self.path))[0]
+        return bool(inside) and self._notes.index_is_public() and inside != self.lines()
+
     def write(self) -> bool:
         """As `refresh`, but as part of the caller's change."""
         return self._put(self.lines())
@@ -106,9 +116,21 @@ class IndexBlock(Note):
         lines = self._workspace.load_state(_STATE).get("lines")
         return list(map(str, lines)) if isinstance(lines, list) else []
 
+    def _pointers(self) -> dict[str, str]:
+        return {
+            "owner": layout.PROFILE,
+            "preferences": layout.PREFERENCES,
+            "task": layout.HANDOFF,
+            "lessons": f"{layout.LESSONS}/",
+            "entities": layout.ENTITIES,
+            "brains": f"{layout.BRAINS}/",
+        }
+
     def _labelled(self, values: dict[str, str]) -> list[str]:
         say = self._workspace.say
-        return [f"- {say(f'index.{label}')}{say('notes.colon')}{values[label]}" for label in _LABELS]
+        return [
+            defanged(f"- {say(f'index.{label}')}{say('notes.colon')}{values[label]}") for label in _LABELS
+        ]
 
 
 def _find_block(lines: list[str], known: set[str], *, was_written: bool) -> tuple[set[int], list[str]]:

@@ -134,11 +134,18 @@ class Notebook:
         view = View(index, self.corrections.superseded(), without_idle, set())
         # Last first, so that core, which holds copies, knows what the others tell.
         sections = {kind.name: self.part(kind.name).section(view) for kind in KINDS[::-1] if kind.in_brief}
-        return build_brief(dict(reversed(sections.items())), self.workspace.words)
+        name = self.index_block.owner()
+        return build_brief(
+            dict(reversed(sections.items())), self.workspace.words, "" if name in index else name
+        )
 
     def relevance(self, texts: list[str]) -> list[float]:
         """Decides what leaves core first. Here it is the oldest; `Memory` scores by recent work."""
         return [float(position) for position in range(len(texts))]
+
+    def index_is_public(self) -> bool:
+        """Only a host can show MEMORY.md to someone else."""
+        return False
 
     def refresh_index(self) -> None:
         """Update our block in MEMORY.md. What is already saved stands even if that file is bad."""

@@ -1,20 +1,19 @@
 """Who may see memory and add to it: the owner, in private, and no one else."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
-from skill_lib.openclaw.config import enabled_channels, host_setting, mapping
-from skill_lib.store.workspace import Workspace
+from skill_lib.openclaw.people import WECHAT, channel_of, is_owner, is_team_gateway
 
-# The host's own surfaces, which only someone with the gateway's credentials can reach.
-_OPERATOR_CHANNELS = ("", "webchat", "cli", "tui")
+# The host's own surfaces, which only someone who has signed in to the gateway can reach.
+_OWN_CHANNELS = ("", "webchat", "cli", "tui", "node")
+# No person: the profile that all holders of the gateway's secret share, or the name of a program.
+NO_PERSON = re.compile(r"|gateway-(?:owner|client)|cli|node-host|webchat(?:-ui)?|openclaw-[a-z-]+")
 _SHARED_KEY = re.compile(r":(?:group|channel):")
-_MACHINE_KEY = re.compile(r"(?:^|:)(?:cron|hook|acp|voice):|:heartbeat$|internal-session-effects|incognito-")
-_CHANNEL_PREFIX = re.compile(r"(?!user:)([a-z][\w-]*):(.+)")
-_CHANNEL_ALIASES = {"tg": "telegram", "lark": "feishu"}
-_ID_DECORATION = re.compile(r"^(?:user:|<@!?|\+)|(?:>|@s\.whatsapp\.net)$")
+_MACHINE_KEY = re.compile(r"(?:^|:)(?:cron|hook|voice):|:heartbeat$|internal-session-effects|incognito-")
+_API_KEY = re.compile(r"(?:^|:)open(?:ai|responses)(?:-user)?:")
 
 
 class Audience(Enum):
@@ -22,7 +21,7 @@ class Audience(Enum):
     STRANGER = "stranger"  # a direct message from someone who is not known to be the owner
     SHARED = "shared"
     SUBAGENT = "subagent"
-    MACHINE = "machine"  # cron, heartbeat, another session, incognito, or anything unidentified
+    MACHINE = "machine"  # cron, heartbeat, another session or incognito
 
 
 class Origin(NamedTuple):
@@ -36,10 +35,22 @@ class Origin(NamedTuple):
     sender: str = ""
     trigger: str = "user"
     provenance: str = ""
+    chat_id: str = ""
+    is_admin: bool = False  # of the gateway; it counts only on the host's own surfaces
+
+
+def speaker(origin: Origin) -> tuple[str, str]:
+    """The channel, and the sender as `owners` would name them there; empty if no one can be named."""
+    if origin.channel == "api" or _API_KEY.search(origin.session_key.lower()):
+        return "api", "caller"
+    if origin.channel in _OWN_CHANNELS:
+        return "webchat", "" if NO_PERSON.fullmatch(origin.sender) else origin.sender
+    # WeChat's plugin names no sender, and has direct chats alone, each named after its peer.
+    return origin.channel, origin.sender or (origin.chat_id if origin.channel == WECHAT else "")
 
 
 def sender_id(origin: Origin) -> str:
-    return f"{origin.channel}:{origin.sender}"
+    return ":".join(speaker(origin))
 
 
 def audience(origin: Origin, owners: Iterable[str]) -> Audience:
@@ -52,75 +63,18 @@ def audience(origin: Origin, owners: Iterable[str]) -> Audience:
         return Audience.MACHINE
     if origin.chat_type not in ("", "direct") or _SHARED_KEY.search(key):
         return Audience.SHARED
-    if origin.channel in _OPERATOR_CHANNELS:
-        return Audience.OWNER
-    if not origin.sender or origin.chat_type != "direct":
+    if origin.channel not in (*_OWN_CHANNELS, "api") and not origin.chat_type:
         return Audience.MACHINE
-    return Audience.OWNER if is_owner(origin.channel, origin.sender, owners) else Audience.STRANGER
+    return Audience.OWNER if is_from_owner(origin, list(owners)) else Audience.STRANGER
 
 
-def is_owner(channel: str, sender: str, owners: Iterable[str]) -> bool:
-    """An owner named without a channel has that id on every channel, as in the host."""
-    channel = channel.lower()
-    wanted = _bare_id(_split(_on_channel(channel, sender))[1])
-    return any(on in ("", channel) and _bare_id(name) == wanted for on, name in map(_split, owners))
-
-
-def owner_ids(workspace: Workspace) -> list[str]:
-    """Such as `telegram:42`: those in our setting `owners`, then those whom the host names."""
-    return list(dict.fromkeys([*_people(workspace.config["owners"]), *host_owner_ids()]))
-
-
-def host_owner_ids() -> list[str]:
-    named = _people(host_setting("commands.ownerAllowFrom"))
-    return named or [people[0] for people, is_open in _allow_lists() if len(people) == 1 and not is_open]
-
-
-def owner_chats(workspace: Workspace) -> list[str]:
-    """The owner's direct chats, each as `channel:id`."""
-    channels = list(enabled_channels())
-    chats = []
-    for owner in owner_ids(workspace):
-        channel, _, person = owner.partition(":")
-        if channel.lower() in channels and person:
-            chats.append(f"{channel.lower()}:{person}")
-        elif ":" not in owner and len(channels) == 1:
-            chats.append(f"{channels[0]}:{owner}")
-    return chats
-
-
-def allowed_senders() -> list[str]:
-    """Everyone on the host's allow-lists for direct chats, each as `channel:id`."""
-    return list(dict.fromkeys(person for people, _ in _allow_lists() for person in people))
-
-
-def _allow_lists() -> Iterator[tuple[list[str], bool]]:
-    """Each list of each channel and account, and whether it lets in others besides."""
-    for channel, settings in mapping(host_setting("channels")).items():
-        accounts = mapping(mapping(settings).get("accounts"))
-        for account in map(mapping, (settings, *accounts.values())):
-            entries = account.get("allowFrom") or mapping(account.get("dm")).get("allowFrom")
-            if people := _people(entries):
-                yield [_on_channel(channel, person) for person in people], len(people) < len(entries or ())
-
-
-def _people(entries: object) -> list[str]:
-    """A wildcard or an access group names no one."""
-    names = [str(entry).strip() for entry in entries] if isinstance(entries, (list, tuple)) else []
-    return [name for name in names if name and "*" not in name and not name.startswith("accessGroup:")]
-
-
-def _on_channel(channel: str, person: str) -> str:
-    named_channel, name = _split(person)
-    return f"{channel}:{name if named_channel == channel else person}"
-
-
-def _split(person: str) -> tuple[str, str]:
-    match = _CHANNEL_PREFIX.fullmatch(person.lower())
-    if not match:
-        return "", person
-    return _CHANNEL_ALIASES.get(match[1], match[1]), person[match.start(2) :]
-
-
-def _bare_id(name: str) -> str:
-    return _ID_DECORATION.sub("", name.strip().lower())
+def is_from_owner(origin: Origin, owners: list[str]) -> bool:
+    """Whoever else may be listening."""
+    channel, sender = speaker(origin)
+    if channel != "webchat":
+        return is_owner(channel, sender, owners)
+    if not sender:
+        return origin.is_admin or origin.sender == "gateway-owner" or not is_team_gateway()
+    # The host takes each of its administrators for an owner. Naming one leaves the others out.
+    named = [owner for owner in owners if channel_of(owner) == channel]
+    return is_owner(channel, sender, named) if named else origin.is_admin

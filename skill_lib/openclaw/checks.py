@@ -8,6 +8,7 @@ from typing import Any
 from skill_lib.openclaw import command_line
 from skill_lib.openclaw.config import enabled_channels, host_setting, mapping
 from skill_lib.openclaw.install import plugin
+from skill_lib.openclaw.people import open_to_strangers, owner_ids, strangers_seen
 from skill_lib.openclaw.schedule.jobs import JobState
 from skill_lib.store import layout
 from skill_lib.store.errors import MemorySystemError
@@ -41,10 +42,13 @@ def _check_hooks(workspace: Workspace, probe: bool) -> Check:
     state, words = HookState.load(workspace), workspace.words
     warnings = []
     # We inject nothing there, but an agent with file or search tools can read the notes for anyone.
-    if channels := [name for name, channel in enabled_channels().items() if _lets_others_in(channel)]:
+    in_groups = [name for name, channel in enabled_channels().items() if _has_groups(channel)]
+    if channels := dict.fromkeys([*in_groups, *open_to_strangers(workspace)]):
         warnings.append(named_problem(words, "open_chats", channels=", ".join(channels)))
-    if senders := ", ".join(state.skipped_senders[-3:]):
+    if senders := ", ".join(strangers_seen(workspace)[-3:]):
         warnings.append(named_problem(words, "skipped", count=state.skipped_direct_turns, senders=senders))
+    if enabled_channels() and not owner_ids(workspace):
+        warnings.append(named_problem(words, "no_owner"))
     is_served = is_held(workspace.path(layout.WORKER_LOCK))
     if not (workspace.config["plugin.enabled"] or is_served):
         return Check(words.say("health.hooks_off"), [], tuple(warnings))
@@ -72,6 +76,7 @@ def _why_unserved(workspace: Workspace, probe: bool) -> list[Problem]:
     if not (probe and command_line.is_installed()):
         return [named_problem(workspace.words, "no_worker")._replace(key="hooks")]
     try:
+        command_line.check_version()
         plugin.self_test(workspace)
     except MemorySystemError as error:
         return [Problem("hooks", workspace.say("health.hooks_dead", why=error.cause), error.fix)]
@@ -99,9 +104,7 @@ def _is_blocked() -> bool:
     )
 
 
-def _lets_others_in(account: dict[str, Any]) -> bool:
-    allowed = account.get("allowFrom") or []
-    has_groups = account.get("groupPolicy") == "open" or account.get("groups") or account.get("guilds")
-    in_groups = has_groups and account.get("groupPolicy") != "disabled"
-    is_open = in_groups or account.get("dmPolicy") == "open" or "*" in allowed or len(allowed) > 1
-    return bool(is_open) or any(map(_lets_others_in, map(mapping, mapping(account.get("accounts")).values())))
+def _has_groups(account: dict[str, Any]) -> bool:
+    is_named = account.get("groupPolicy") == "open" or account.get("groups") or account.get("guilds")
+    others = map(mapping, mapping(account.get("accounts")).values())
+    return bool(is_named and account.get("groupPolicy") != "disabled") or any(map(_has_groups, others))

@@ -2,17 +2,21 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
 
-from skill_lib.openclaw.config import host_config, host_setting
+from skill_lib.openclaw.config import config_path, host_setting
 from skill_lib.store.errors import BadInput, Unavailable
 from skill_lib.store.workspace import Workspace
 
 _TIMEOUT_SECONDS = 300  # a plugin install takes 20 s on a laptop, and far longer on a small board
 _START_SECONDS = 60  # the host's CLI loads its plugins first
+OLDEST_HOST = "2026.8.1"  # hooks/package.json tells the host the same
+_UPDATE = f"Update OpenClaw to {OLDEST_HOST} or newer: `openclaw update`."
+_VERSION = re.compile(r"\d{4}\.\d+\.\d+")
 _BATCH_SYNTAX = set("&|<>^%!\r\n")
 
 
@@ -25,12 +29,14 @@ def is_installed() -> bool:
 
 
 def in_agent_turn() -> bool:
-    return os.environ.get("OPENCLAW_SHELL") == "exec"
+    """The exec tool sets the first. A backend with a shell of its own, such as Codex, inherits the second."""
+    shell = os.environ.get("OPENCLAW_SHELL")
+    return shell == "exec" or (bool(os.environ.get("OPENCLAW_CLI")) and shell != "tui-local")
 
 
 def in_sandbox() -> bool:
     """On the gateway's machine the exec tool always has the host's CLI, and its config is there."""
-    return in_agent_turn() and not is_installed() and not host_config()
+    return in_agent_turn() and not is_installed() and not config_path().is_file()
 
 
 def run(*arguments: str, timeout: float = _TIMEOUT_SECONDS) -> str:
@@ -63,7 +69,14 @@ def ask(*arguments: str, timeout: float = _TIMEOUT_SECONDS) -> Any:
         return json.loads(printed)
     except ValueError as error:
         cause = f"`openclaw {' '.join(arguments[:2])}` did not print JSON."
-        raise Unavailable(cause, "Update OpenClaw to 2026.9.6 or newer.") from error
+        raise Unavailable(cause, _UPDATE) from error
+
+
+def check_version() -> None:
+    """Raises if the host is older than the plugin says it needs."""
+    printed = run("--version", timeout=_START_SECONDS)
+    if (found := _VERSION.search(printed)) and _numbers(found[0]) < _numbers(OLDEST_HOST):
+        raise Unavailable(f"This is OpenClaw {found[0]}, which lacks what the plugin needs.", _UPDATE)
 
 
 def agents() -> dict[str, Path]:
@@ -83,6 +96,10 @@ def ask_model(workspace: Workspace, prompt: str) -> str:
     except (LookupError, TypeError) as error:
         fix = 'Try `openclaw infer model run --prompt "hi"`.'
         raise Unavailable("The host's model gave no text.", fix) from error
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
 
 
 def _command(arguments: tuple[str, ...]) -> list[str]:

@@ -32,6 +32,14 @@ class OpenClaw:
         except Unreadable:
             return False
 
+    def shows_index_to_others(self, workspace: Workspace) -> bool:
+        from skill_lib.openclaw.people import open_to_strangers
+
+        try:
+            return bool(open_to_strangers(workspace))
+        except Unreadable:
+            return True
+
     def spoken(self, message: str) -> str:
         from skill_lib.openclaw.messages import typed_text
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from skill_lib.capture.rules import without_injected
 from skill_lib.openclaw.config import mapping
+from skill_lib.text import lexicon
 
 # The host wraps a message in labelled blocks: one fenced JSON object, or lines up to a blank one.
 _ENVELOPE = re.compile(
@@ -18,7 +19,25 @@ _STAMP = re.compile(
     r"\[(?:(?P<channel>[A-Za-z]{4,20}) (?P<who>[^\]\n]{0,200}? )?)?(?:[A-Z][a-z]{2} )?"
     r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,30}\] ?"
 )
-_HOST_LINE = re.compile(r"(?m)^(?:\[message_id: [^\]\n]*\]|System(?: \(untrusted\))?: \[\d{4}-.*)$")
+_HOST_LINE = lexicon.pattern(
+    r"(?m)^(?:\[(?:message_id|Working directory): [^\]\n]*\]|System(?: \(untrusted\))?: \[\d{4}-.*"
+    r"|MEDIA: ?\S.*|To send an image back, .*|{media_placeholder})$"
+)
+# What stands for an attachment, and what tells the host how to deliver a reply.
+_HOST_MARK = lexicon.pattern(
+    r"(?is)\[media attached(?: \d+/\d+)?: [^\]\n]{0,2000}\]|\[User sent media without caption\]"
+    r"|<media:\w+>(?: \(\d+ \w+\))?"
+    r'|<file name="[^>\n]{0,500}>.*?(?:</file>|\Z)|\[Source Receipt\].*?(?:\[/Source Receipt\]|\Z)'
+    r"|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
+    r"|(?<!`)\[\[ ?(?:reply_to_current|reply_to ?:[^\]\n]{1,200}|audio_as_voice"
+    r"|/?tts(?::[^\]\n]{0,200})?) ?\]\]"
+)
+_VOICE_NOTE = lexicon.pattern(r'\[Audio transcript[^\]\n]{0,60}\]: ?("(?:[^"\\\n]|\\.)*")?')
+# What the host made of an attachment. A transcript is the sender's words; a description is a model's.
+_MEDIA_SECTION = lexicon.pattern(
+    r"(?ms)^\[(?:Audio|Image|Video)(?: \d+/\d+)?\]\n(?:User text:\s(?P<typed>.{0,4000}?)\n)?"
+    r"(?:Transcript:\s(?P<said>.*?)|Description:\s.*?)(?=\n\n\[(?:Audio|Image|Video)[] ]|\Z)"
+)
 _SKILL_PREAMBLE = re.compile(
     r'(?s)Use the (?:following explicitly referenced skills|"[^"\n]*" skill) for this request'
     r".*?(?:\nUser (?:request|input):|\Z)"
@@ -49,6 +68,9 @@ def typed_text(text: str) -> str:
     text = _unwrapped(text)
     if stamp := _STAMP.match(text):
         text = text[stamp.end() :]
+    if "[" in text:
+        text = _MEDIA_SECTION.sub(_own_words, text.removeprefix("User text:\n"))
+        text = _VOICE_NOTE.sub(_transcript, text)
     if preamble := _SKILL_PREAMBLE.match(text):
         text = text[preamble.end() :]
     return "" if text.startswith(_FROM_A_MACHINE) else text.strip()
@@ -75,8 +97,18 @@ def envelope(text: str) -> dict[str, str]:
     return {name: str(value) for name, value in found.items() if value}
 
 
+def _own_words(section: re.Match[str]) -> str:
+    return "\n".join(filter(None, section.group("typed", "said")))
+
+
+def _transcript(note: re.Match[str]) -> str:
+    with suppress(ValueError):
+        return str(json.loads(note[1] or '""', strict=False))
+    return note[1][1:-1]
+
+
 def _unwrapped(text: str) -> str:
     text = without_injected(text)
-    for pattern in (_TRAILING_CONTEXT, _ENVELOPE, _HOST_LINE):
+    for pattern in (_HOST_MARK, _TRAILING_CONTEXT, _ENVELOPE, _HOST_LINE):
         text = pattern.sub("", text)
     return text.strip()

@@ -28,6 +28,9 @@ class Library(Notebook):
 
         return Finder(self, self.host, self._mode)
 
+    def index_is_public(self) -> bool:
+        return self.host.shows_index_to_others(self.workspace)
+
     def force_mode(self, mode: str | None) -> None:
         """Search in that mode whatever the setting. "standard" fetches the model now, or raises."""
         if mode not in (None, "edge", "standard"):

@@ -17,7 +17,7 @@ from skill_lib.text.budget import clip
 from skill_lib.text.dates import DATE, find_date_in_title
 from skill_lib.text.markdown import LABEL_CHARS, Role, lines_of
 from skill_lib.text.secrets import MASK, redact
-from skill_lib.text.sentences import QUESTION_MARKS, is_bare_question
+from skill_lib.text.sentences import QUESTION_MARKS, is_bare_question, is_off_the_record
 from skill_lib.text.terms import STOP_WORDS, is_cjk
 
 CHUNK_CHARACTERS = 600  # longer keeps more facts whole; shorter fits more hits into one recall
@@ -100,6 +100,8 @@ def chunks_of(path: str, text: str) -> list[Chunk]:
         # An old question matches its repeat better than the answer does, and tells nothing.
         if is_log and (tag != "owner" or is_bare_question(line.text[start:])):
             traits &= ~Trait.RECALLABLE
+        if file_traits & Trait.SAVED_CHAT and is_off_the_record(line.text[start:]):
+            traits &= ~Trait.RECALLABLE  # the host saves the end of a chat whatever was said in it
         if "/handoffs/" in path and _is_question_on_a_card(line.text[start:], line.above):
             traits &= ~Trait.RECALLABLE
         kind = tag if tag in MEMORY_TYPES else file_type
@@ -140,7 +142,8 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
 
 
 def _cleaned(line: str) -> str:
-    return line and redact(_MACHINE_MARKS.sub("", line) if "<!--" in line or "[score=" in line else line)
+    line = _MACHINE_MARKS.sub("", line) if "<!--" in line or "[score=" in line else line
+    return line and redact(markdown.without_inline_files(line))
 
 
 def _is_content(line: markdown.Line, text: str, lines: list[str]) -> bool:

@@ -22,6 +22,7 @@ from skill_lib.search.silence import as_scores, worth_recalling
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit
 from skill_lib.store.limits import QUERY_CHARS
 from skill_lib.store.workspace import Progress
+from skill_lib.text.budget import unfenced
 from skill_lib.text.secrets import redact
 from skill_lib.text.sentences import is_small_talk
 from skill_lib.text.terms import squash
@@ -109,7 +110,7 @@ class Finder:
 
     def answers(self, prompt: str, context: str = "") -> tuple[list[Hit], Found | None]:
         """`relevant`, with the search that found them."""
-        prompt = quoting.strip_recalled(prompt).strip()
+        prompt = unfenced(prompt).strip()
         for text in dict.fromkeys((prompt, key_sentence(prompt))):
             if is_small_talk(text):
                 break

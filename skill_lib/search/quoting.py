@@ -13,15 +13,9 @@ CLOSE = "</recalled-notes>"
 HEADING_CHARACTERS = 40  # enough to tell whose "port 8080" it is
 SOURCE_CHARACTERS = 100
 
-_FENCED = lexicon.pattern(f"(?s){OPEN}.*?(?:{CLOSE}|\\Z)\\s*")
 # What could open or close a tag, a chat template's turn, or the quotation itself.
 _MARKUP = lexicon.pattern(r"(?i)<(?=\s*/|[^\s\d=-]|\s*recalled)|\[(?=/?(?:INST|SYS)\])")
 _LOOKALIKES = str.maketrans({"«": "‹", "»": "›", "＜": "‹", "﹤": "‹"})
-
-
-def strip_recalled(text: str) -> str:
-    """The text without any recall that we put into it."""
-    return _FENCED.sub("", text)
 
 
 def fitting(hits: Iterable[Hit], preface: str) -> list[Hit]:

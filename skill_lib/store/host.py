@@ -55,6 +55,9 @@ class Host(Protocol):
     def marks_shared_chats(self) -> bool:
         """Whether a chat that it saves as a note shows if others took part. If not, none is recalled."""
 
+    def shows_index_to_others(self, workspace: Workspace) -> bool:
+        """Whether anyone but the owner can get a turn with MEMORY.md in it. Our block then tells nothing."""
+
     def spoken(self, message: str) -> str:
         """A message without what the host put round it; empty if no person wrote it."""
 

@@ -1,7 +1,15 @@
 """Fitting text to a budget, and fencing it for a prompt."""
 
-import re
 from collections.abc import Callable
+
+from skill_lib.text import lexicon
+
+_OUR_TAGS = "memory-brief|memory-system-notice|project-brain|recalled-notes"
+_POSING = lexicon.pattern(
+    rf"(?i)[<＜﹤](?=[\s/\u200b-\u200f\u2060]{{0,8}}(?:{_OUR_TAGS}|system|assistant|user|developer|tool_|function_"
+    r"|think|final|(?:start|end)_of_turn|<<?(?:BEGIN|END|SYS|/SYS|EXTERNAL)|[|｜]))|\[(?=/?(?:INST|SYS)\])"
+)
+_FENCED = lexicon.pattern(rf"(?s)<({_OUR_TAGS})>(?:[^\n]{{0,4000}}?</\1>|\n.*?(?:</\1>|\Z))")
 
 
 def clip(text: str, limit: int, *, keep_end: bool = False) -> str:
@@ -36,8 +44,14 @@ def fair_shares(needs: list[int], budget: int) -> list[int]:
 
 def fence(tag: str, lines: list[str]) -> str:
     """Lines between tags that none of them can close. Their length is unchanged."""
-    return "\n".join([f"<{tag}>", defanged(tag, "\n".join(lines)), f"</{tag}>"])
+    return "\n".join([f"<{tag}>", defanged("\n".join(lines)), f"</{tag}>"])
 
 
-def defanged(tag: str, text: str) -> str:
-    return re.sub(rf"(?i)<(?=[\s/]{{0,8}}(?:{tag}|system|assistant|user|\|))", "‹", text)
+def defanged(text: str) -> str:
+    """Text that cannot pose as a part of the prompt: ours, the host's or a chat template's."""
+    return _POSING.sub(lambda mark: "［" if mark[0] == "[" else "‹", text)
+
+
+def unfenced(text: str) -> str:
+    """Text without what we fenced into it. A fence that was cut short starts on a line of its own."""
+    return _FENCED.sub("", text)

@@ -13,6 +13,7 @@ FRONTMATTER_LINES = 200  # past this it is content
 LABEL_DEPTH, TEXT_DEPTH = 7, 8
 LABEL_CHARS = 80
 _MOST_PARENTS = 6
+_SHORTEST_FILE = 40  # characters
 
 _BULLET = lexicon.pattern(
     r"\s*(?:(?:[-*+–—]|\d{1,3}[.)])(?:\s+|$)|[•·●○▪■◦‣・－＊]\s*|\d{1,3}[、）]\s*|-(?=[^\x00-\x7f]))"
@@ -22,6 +23,10 @@ _FENCE = lexicon.pattern(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _UPDATED = lexicon.pattern(r"(?i)\W{0,3}{updated_label}\W{1,4}\d")
 _UNDERLINE = lexicon.pattern(r"(?:={3,}|-{3,})\s*")
 _YAML_KEY = lexicon.pattern(r"[\w.\"'-][\w .\"'-]{0,40}:(\s|$)")
+_INLINE_FILE = lexicon.pattern(
+    r"(?a)\bdata:[\w.+/=;-]{0,100};base64,[\w+/=%-]*(?:\r?\n[A-Za-z0-9+/=]{40,})*"
+    r"|(?<![A-Za-z0-9+/])(?=[A-Za-z0-9+/]{200})(?=\S{0,200}[a-z])(?=\S{0,200}[G-Z])[A-Za-z0-9+/]+=*"
+)
 
 
 class Role(Enum):
@@ -143,6 +148,11 @@ def frontmatter_end(lines: list[str]) -> int:
         elif line.strip() and not (has_key and line.startswith((" ", "\t", "- ", "#"))):
             return 0
     return 0
+
+
+def without_inline_files(text: str) -> str:
+    """Without the base64 of a pasted image or other file."""
+    return _INLINE_FILE.sub("…", text) if len(text) > _SHORTEST_FILE else text
 
 
 def body_lines(text: str) -> list[str]:

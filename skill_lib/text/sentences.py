@@ -4,11 +4,14 @@ import re
 from functools import cache
 
 from skill_lib.text import lexicon
+from skill_lib.text.budget import both_ends
 from skill_lib.text.terms import fold, is_cjk
 
 QUESTION_MARKS = ("?", "？")
 _SENTENCE_END = lexicon.pattern(r"(?<=[。！？；])|(?<=[.!?])\s+|\n+")
 _STATEMENT_END = lexicon.pattern(r"[.!;] |[。！；]")
+_OFF_THE_RECORD = lexicon.pattern("(?im){off_the_record}")
+_OWN_END_CHARS = 2_000  # further inside a message, the words were pasted
 _LONGEST_BARE_QUESTION = 120  # a longer one tends to tell something on its way
 _LONGEST_SMALL_TALK = 80  # characters, whatever its words
 
@@ -34,6 +37,17 @@ def is_small_talk(text: str) -> bool:
 def is_go_ahead(text: str) -> bool:
     """Small talk that sends the agent on with its task, such as "carry on"."""
     return is_small_talk(text) and not _is_only(text, "pleasantries")
+
+
+def is_off_the_record(text: str) -> bool:
+    """Whether the writer asks that this not be kept."""
+    return bool(_OFF_THE_RECORD.search(both_ends(text, _OWN_END_CHARS)))
+
+
+def goes_off_the_record(text: str) -> bool:
+    """Whether it asks that and tells nothing yet, so that it must mean the next message."""
+    rest, requests = _OFF_THE_RECORD.subn(" ", text) if len(text) <= _LONGEST_SMALL_TALK else (text, 0)
+    return bool(requests) and _is_only(rest, "pleasantries", "leads_in")
 
 
 def _is_only(text: str, *sections: str) -> bool:

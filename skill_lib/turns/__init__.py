@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
+from skill_lib.capture.facts import on_the_record, spoken
 from skill_lib.search import Library
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store import layout
@@ -89,7 +90,9 @@ class Turns:
         draft, session = Draft(), Session()
         with self.runner.guarded():
             session = self.prepare(name)
-            session.running = Turn(prompt, self._workspace.local(when), source=source)
+            session.running = self._recordable(
+                session, Turn(prompt, self._workspace.local(when), source=source)
+            )
             session.is_on_handoff = False
             self._gather(draft, session, prompt, context, self._workspace.read_or_skip(layout.INDEX))
         session.recalled = [hit.id for hit in draft.hits]
@@ -121,7 +124,9 @@ class Turns:
         session.running, session.warnings, session.recalled = None, [], []
         if session.context is not None:
             session.context = f"{session.context}\n{prompt}\n{reply}"[-_CONTEXT_CHARS:]
-        self._keep(session, Turn(prompt, self._workspace.local(when), reply=reply, source=source), recalled)
+        turn = Turn(prompt, self._workspace.local(when), reply=reply, source=source)
+        self._keep(session, self._recordable(session, turn), recalled)
+        session.last_asked = [turn._replace(reply="")]
 
     def end(self, name: str) -> None:
         _check(name)
@@ -171,11 +176,14 @@ class Turns:
             session.greeted |= session.may_be_older and bool(context.strip())
         draft.greeting = [] if session.greeted else greeting(library)
         draft.restored = restored(library) if session.to_restore else []
-        if prompt.strip() and self._workspace.config["recall.enabled"]:
+        if self._workspace.config["recall.enabled"] and (prompt := spoken(library, prompt)):
             held = [draft.brief, *draft.greeting, *draft.restored, index, context or session.context or ""]
             if answers := self.runner.search(partial(library.finder.answers, prompt, "\n".join(held))):
                 draft.hits, draft.found = answers
                 draft.recalled = library.finder.quote(draft.hits)
+
+    def _recordable(self, session: Session, turn: Turn) -> Turn:
+        return list(on_the_record(self._library, [*session.last_asked, turn]))[-1]
 
     def _keep(self, session: Session, turn: Turn, recalled: list[str]) -> None:
         self._is_filed = False

@@ -60,7 +60,7 @@ class Draft:
             yield Reason(line, words.say("why.recalled", score=hit.score, because=because))
         parts = {"greeting": self.greeting, "restored": self.restored, "warning": self._warning_lines(words)}
         for part, lines in parts.items():
-            yield from (Reason(defanged(_NOTICE_TAG, line), words.say(f"why.{part}")) for line in lines)
+            yield from (Reason(defanged(line), words.say(f"why.{part}")) for line in lines)
 
     def _warning_lines(self, words: Words) -> list[str]:
         lines = [f"- {clip(flatten(warning), _WARNING_CHARS)}" for warning in self.warnings]

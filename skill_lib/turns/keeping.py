@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from skill_lib.capture import rules
-from skill_lib.capture.facts import spoken, take_turns
+from skill_lib.capture.facts import answered, spoken, take_turns
 from skill_lib.capture.judge import Judge
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import Entry, masked_ends
@@ -33,7 +33,8 @@ def keep_turn(
     """Log the turn and capture its facts. `recalled` has the ids of the hits that it was given."""
     # Not the session's last answer, which may have been to someone else.
     turn = turn._replace(before=session.recent[-1].reply if session.recent else "")
-    asked, reply = (masked_ends(spoken(library, text), _END_CHARS) for text in (turn.text, turn.reply))
+    asked = masked_ends(spoken(library, turn.text), _END_CHARS)
+    reply = masked_ends(answered(library, turn.reply), _END_CHARS)
     session.recent.append(Turn(asked, turn.when, reply=reply))
     saved = take_turns(library, [turn], embedder)
     if recalled:
@@ -57,7 +58,7 @@ def _storable(library: Library, turn: Turn) -> Turn | None:
     if not text or covers(text, turn.when):
         return None
     return turn._replace(
-        text=text, reply="" if covers(turn.reply, turn.when) else spoken(library, turn.reply)
+        text=text, reply="" if covers(turn.reply, turn.when) else answered(library, turn.reply)
     )
 
 

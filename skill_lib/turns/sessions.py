@@ -29,6 +29,7 @@ class Session:
     last_active: datetime | None = None
     to_restore: bool = False
     recent: deque[Turn] = field(default_factory=lambda: deque(maxlen=BUFFER_LINES // 2))
+    last_asked: list[Turn] = field(default_factory=list)  # one at most, which may put the next off the record
     context: str | None = ""  # what was said so far; None if the host tells that itself
 
     # Of the turn that is running.

@@ -144,6 +144,8 @@ def _check_notes(notebook: Notebook) -> Check:
         faults.append(named_problem(words, "not_set_up", root=workspace.root))
     elif not os.access(workspace.path(layout.OURS), os.W_OK):
         faults.append(named_problem(words, "read_only", layout.OURS))
+    if notebook.index_block.tells_strangers():
+        faults.append(named_problem(words, "index_shown"))
     written, warnings = _last_written(workspace, [*paths, *ROLLING]), []
     if written and workspace.now() - written > _QUIET:
         # An owner who is away has done nothing wrong. Turns that left no trace are a fault.

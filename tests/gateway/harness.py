@@ -16,6 +16,8 @@ from .registry import Registry
 from .telegram import GROUP, OWNER, STRANGER, Telegram
 
 ROOT = Path(__file__).resolve().parents[2]
+SECRET, TEAM_SITE = "loopback-only", "https://team.test"
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 QUIET = {
     "OPENCLAW_OFFLINE": "1",
     "OPENCLAW_NO_AUTO_UPDATE": "1",
@@ -81,7 +83,7 @@ class Gateway:
         }
         agent = {"workspace": str(self.workspace), "model": "scripted/chat", "heartbeat": {"every": "0m"}}
         compaction = {"mode": "default", "keepRecentTokens": 1}  # the safeguard rejects a scripted summary
-        auth = {"mode": "token", "token": "loopback-only"}
+        auth = {"mode": "token", "token": SECRET}
         return {
             "agents": {"defaults": {**agent, "compaction": compaction}},
             "channels": {"telegram": telegram},
@@ -142,8 +144,7 @@ class Gateway:
 
     def _is_ready(self):
         assert self.process.poll() is None, f"the gateway ended:\n{self.log[-3000:]}"
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with contextlib.suppress(OSError), direct.open(f"http://127.0.0.1:{self.port}/readyz", timeout=5):
+        with contextlib.suppress(OSError), DIRECT.open(f"http://127.0.0.1:{self.port}/readyz", timeout=5):
             return True
         return False
 
@@ -201,6 +202,45 @@ class Gateway:
         """Call one of the gateway's methods through the host's CLI."""
         flags = ["--params", json.dumps(parameters), "--timeout", "90000", "--json"]
         return json.loads(self.openclaw("gateway", "call", method, *flags).stdout)
+
+    def signed_in(self, user, method, params):
+        """A request from the Control UI of someone whom the proxy has signed in. Leave it to disconnect."""
+        headers = {"x-forwarded-user": user, "x-forwarded-for": "192.0.2.7", "origin": TEAM_SITE}
+        client, scopes = {"id": "openclaw-control-ui", "mode": "webchat"}, ["operator.read", "operator.write"]
+        return self._connect(method, params, client=client, role="operator", scopes=scopes, headers=headers)
+
+    def phone(self, text, auth):
+        """Pair a phone and send a message from it. Returns the model's request."""
+        event = {"event": "agent.request", "payload": {"message": text, "sessionKey": "agent:main:main"}}
+        device = {
+            "client": {"id": "openclaw-ios", "mode": "node"},
+            "role": "node",
+            "scopes": [],
+            "auth": auth,
+        }
+        with self._connect("node.event", event, **device) as unpaired:
+            unpaired.wait(30)
+        self.call("node.pair.approve", requestId=self.call("node.pair.list")["pending"][0]["requestId"])
+        with self._connect("node.event", event, **device):
+            return self.asked(text)
+
+    def _connect(self, method, params, **connection):
+        request = json.dumps({"port": self.port, "method": method, "params": params, **connection})
+        command = [self.tools.node, Path(__file__).with_name("client.mjs"), request]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+
+    def post(self, path, body, headers=()):
+        """Call one of the gateway's HTTP APIs."""
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {SECRET}", **dict(headers)}
+        url = f"http://127.0.0.1:{self.port}{path}"
+        with DIRECT.open(
+            urllib.request.Request(url, json.dumps(body).encode(), headers), timeout=90
+        ) as answer:
+            return json.load(answer)
+
+    def asked(self, text):
+        """The model's request for the message that holds `text`."""
+        return wait_for(lambda: [one for one in self.model.requests if text in one.prompt], repr(text))[0]
 
     def say(self, text, sender=OWNER, chat=None, timeout=120):
         """Send a Telegram message, directly or in the group `chat`, and wait for the answer."""

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from .harness import SECRET
 from .loopback import wait_for
 from .model import tool
 from .served import all_notes, is_live, mem, new_session, note, processes, set_up, state, stored, workers
@@ -86,7 +87,11 @@ def test_a_preference_said_in_passing_is_in_the_first_request_of_the_next_conver
     host.say("对了，我对花生过敏，以后推荐餐厅都别带花生")
     new_session(host)
     request = host.say("你好").request
-    assert "花生过敏" in request.system.partition("<!-- memory-system:begin -->")[2].partition("<!--")[0]
+    assert "花生过敏" in request.system.partition("<memory-brief>")[2]
+    # This host lets a stranger write too, and shows them MEMORY.md.
+    block = host.say("你好", STRANGER).request.system.partition("<!-- memory-system:begin -->")[2]
+    assert "memory/preferences.md" in block
+    assert not any(text in block.partition("<!--")[0] for text in ("花生", "小舟", "blog"))
 
 
 def test_the_task_and_the_last_exchange_outlive_a_compaction(host):
@@ -138,6 +143,11 @@ def test_the_terminal_and_the_web_chat_are_private_even_after_a_stranger_wrote(h
     host.call("chat.send", sessionKey="agent:main:main", message="在网页里问一句", idempotencyKey="web")
     stored(host, "在网页里问一句")
     assert CORE_FACT in host.model.requests[-1].system
+
+
+def test_the_owners_paired_phone_is_private(host):
+    assert CORE_FACT in host.phone("在手机上问一句", {"token": SECRET}).system
+    wait_for(lambda: "在手机上问一句" in all_notes(host.workspace / ".memory-system"), "the log", timeout=20)
 
 
 @pytest.mark.parametrize(("sender", "chat"), [(STRANGER, None), (OWNER, GROUP), (STRANGER, GROUP)])

@@ -116,6 +116,33 @@ def test_only_the_owners_private_words_are_taken_from_the_database(database, cap
     assert not any(b"zebra" in data for data in snapshot().values())
 
 
+def test_a_guest_a_caller_and_a_wechat_stranger_give_nothing(database, capture, memory):
+    def on_wechat(chat, text):
+        record = {
+            "senderIsOwner": False,
+            "transport": {"channel": "openclaw-weixin", "conversationRef": chat},
+        }
+        return message(text, **{"__openclaw": record})
+
+    memory.configure("owners", "wechat:me@im.wechat")
+    database.execute("CREATE TABLE conversations (conversation_id, kind, peer_id)")
+    database.execute("INSERT INTO conversations VALUES ('a', 'direct', 'me@im.wechat'), ('b', 'direct', 'x')")
+    profile = {"senderId": "0f97", "senderIdentity": {"type": "profile"}}
+    store(database, on_wechat("a", KEY), on_wechat("b", PLANTED), message(PLANTED, **{"__openclaw": profile}))
+    store(database, message(BINS, minute=1, **{"__openclaw": profile | {"senderIsOwner": True}}))
+    store(database, message(PLANTED), key="agent:main:openresponses:c68d")
+    store(database, message(f"[Working directory: ~/src]\n\n{GATE}", minute=2), key="agent:main:acp:1")
+
+    assert capture() == [KEY, BINS, GATE]
+
+
+def test_what_was_put_off_the_record_stays_so_on_each_run(database, capture, snapshot):
+    store(database, message(KEY), message("Off the record now.", minute=1), message(PLANTED, minute=2))
+
+    assert capture() == [KEY] and capture() == []
+    assert not any(b"zebra" in data for data in snapshot().values())
+
+
 @pytest.mark.parametrize("has_decoder", [True, False])
 def test_a_compressed_message_is_read(database, capture, monkeypatch, has_decoder):
     if not has_decoder:

@@ -93,6 +93,9 @@ def test_a_damaged_config_is_told_to_the_owner_and_loses_no_note(turn, write, sn
         {"session_key": "agent:main:main", "provenance": "inter_session"},
         {"session_key": "agent:main:dashboard:incognito-1"},
         {"session_key": "agent:main:main", "channel": "slack"},
+        {"session_key": "agent:main:main", "channel": "slack", "chat_type": "direct", "chat_id": "D1"},
+        {"session_key": "agent:main:main", "channel": "webchat", "sender": "a-guests-profile"},
+        {"session_key": "agent:main:openai-user:7", "channel": "webchat"},
         {"session_key": ""},
     ],
 )
@@ -127,3 +130,54 @@ def test_a_question_asked_before_does_not_crowd_out_its_answer(turn, write, memo
         memory.handoffs.file_open()
 
         assert "2026-01-05.md" in recalled and "handoffs" not in recalled
+
+
+OFF_THE_RECORD = [
+    ["Do not remember this: I am interviewing at Globex"],
+    ["Off the record, I am interviewing at Globex. Next step: send them my CV"],
+    ["I am interviewing at Globex, but please don't write that down"],
+    ["Remember nothing of it, this stays between us: Globex made me an offer"],
+    ["What I'm about to say is off the record.", "Remember that I am interviewing at Globex"],
+    ["别记：我在面试 Globex"],
+    ["这事别记下来，我下周去 Globex 面试"],
+    ["接下来的话不要记录。", "记住：我在面试 Globex"],
+]
+
+
+@pytest.mark.parametrize("messages", OFF_THE_RECORD)
+def test_what_is_off_the_record_is_stored_nowhere(turn, service, root, memory, messages):
+    for message in messages:
+        turn(message, "Understood. Is Globex your first choice?")
+    turn("Yes, always")
+    turn("Plan the orchard irrigation")
+    for op in ("compaction", "end"):
+        service.handle({"op": op, "workspace": str(root), **OWNER})
+    settle(service)
+
+    assert memory.search("orchard")
+    assert not [file for file in root.rglob("*") if file.is_file() and b"Globex" in file.read_bytes()]
+
+
+def test_a_message_that_joins_from_someone_unnamed_takes_its_answer_with_it(service, root, memory):
+    said = [
+        {"role": "assistant", "text": "Mapped the rows.", "sender": "", "channel": ""},
+        {"role": "user", "text": "Remember the zebra account", "sender": "", "channel": "openclaw-weixin"},
+        {"role": "assistant", "text": "Noted the zebra.", "sender": "", "channel": ""},
+        {"role": "user", "text": "And size the pump", "sender": "gateway-owner", "channel": "webchat"},
+    ]
+    service.handle({"op": "turn", "workspace": str(root), "origin": OWNER, "prompt": "Plan it", "said": said})
+    settle(service)
+
+    logged = [entry.text for *_, entry in memory.conversation.lines()]
+    assert logged == ["Plan it", "Mapped the rows.", "And size the pump"]
+
+
+def test_the_block_is_emptied_before_the_host_shows_it_to_an_unforeseen_stranger(turn, service, root, memory):
+    memory.observe("I am allergic to peanuts", "preference")
+    assert "peanuts" not in turn("hello")["system"]
+    stranger = {**OWNER, "channel": "signal", "sender": "9", "chat_type": "direct"}
+
+    service.handle({"op": "prepare", "within": 30, "workspace": str(root), "origin": stranger})
+
+    assert not any(text in (root / "MEMORY.md").read_text("utf-8") for text in ("peanuts", "Lin"))
+    assert all(text in turn("hello")["system"] for text in ("peanuts", "Lin"))

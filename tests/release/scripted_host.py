@@ -35,6 +35,8 @@ def answer(words, jobs):
             return jobs.pop(name)
         case ["gateway", "call", "memory-system.status", *_]:
             return {"hooks": True, "worker": True, "fault": None}
+        case ["--version"]:
+            return os.environ.get("SCRIPTED_VERSION", "OpenClaw 2026.9.6 (1a2b3c4)")
         case ["config" | "plugins", *_]:
             return {}
     sys.exit(f"Not in the script: {words}")

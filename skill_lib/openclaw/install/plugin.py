@@ -28,6 +28,7 @@ class SetupState(State):
 
 def install(workspace: Workspace, *, shared: bool) -> None:
     """Link the plugin and allow its hooks. A `shared` one, which another agent uses, is not replaced."""
+    command_line.check_version()
     links = _links(workspace)
     keeps_other = shared and any(Path(link).is_dir() and Path(link) != HOOKS for link in links)
     wanted: dict[str, object] = {f"{ENTRY}.enabled": True, f"{ENTRY}.hooks.allowConversationAccess": True}

@@ -12,14 +12,13 @@ from typing import Any, Protocol
 from skill_lib.bootstrap.packages import Packages
 from skill_lib.memory import Memory
 from skill_lib.openclaw import command_line, schedule
-from skill_lib.openclaw.audience import allowed_senders, is_owner, owner_ids
 from skill_lib.openclaw.config import host_state
 from skill_lib.openclaw.install import StepResult, Steps, plugin
 from skill_lib.openclaw.install.uninstall import KEPT_SETTINGS, other_users
+from skill_lib.openclaw.people import allowed_senders, is_owner, owner_ids, strangers_seen
 from skill_lib.search import semantic
 from skill_lib.store import layout
 from skill_lib.store.settings import SETTINGS
-from skill_lib.store.state import HookState
 from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES, Words
 from skill_lib.store.workspace import Progress
 
@@ -116,11 +115,11 @@ class Setup:
         self._steps.add("log", "done", "log_on" if self._config["log.enabled"] else "log_off")
 
     def _owners(self) -> None:
-        seen = [*allowed_senders(), *HookState.load(self._workspace).skipped_senders]
+        seen = [*allowed_senders(), *strangers_seen(self._workspace)]
         unanswered = []
         for sender in list(dict.fromkeys(seen))[:_SENDERS_ASKED]:
             channel, _, person = sender.partition(":")
-            if is_owner(channel, person, owner_ids(self._workspace)):
+            if not person or is_owner(channel, person, owner_ids(self._workspace)):
                 continue
             is_them = self._dialogue.confirms(self._steps.say("ask_sender", sender=sender))
             if is_them:

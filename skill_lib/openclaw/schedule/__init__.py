@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skill_lib.openclaw import command_line
-from skill_lib.openclaw.audience import owner_chats
+from skill_lib.openclaw.people import owner_chats
 from skill_lib.openclaw.schedule.jobs import HOURS, JOBS, Job, JobState
 from skill_lib.store.places import LAUNCHER
 from skill_lib.store.workspace import Workspace

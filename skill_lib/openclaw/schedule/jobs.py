@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from skill_lib.bootstrap.packages import Packages
 from skill_lib.memory import Memory
-from skill_lib.openclaw.audience import owner_chats
 from skill_lib.openclaw.config import host_state
+from skill_lib.openclaw.people import owner_chats
 from skill_lib.search import semantic
 from skill_lib.store.errors import Conflict, MemorySystemError, named_os_errors
 from skill_lib.store.places import typed_command

@@ -7,8 +7,8 @@ from datetime import datetime, time, timezone
 from pathlib import Path
 from typing import Any
 
-from skill_lib.openclaw.audience import owner_ids
 from skill_lib.openclaw.config import host_setting, host_state, host_workspace, mapping
+from skill_lib.openclaw.people import owner_ids
 from skill_lib.openclaw.transcripts import agent_database, chat_text, session_files
 from skill_lib.openclaw.transcripts.events import Transcript
 from skill_lib.store.errors import BadInput, NotFound

@@ -8,9 +8,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from skill_lib.openclaw.audience import Origin, is_owner
+from skill_lib.openclaw.audience import Origin, is_from_owner
 from skill_lib.openclaw.config import mapping
-from skill_lib.openclaw.transcripts.events import StoredSession, Transcript, is_private
+from skill_lib.openclaw.people import WECHAT
+from skill_lib.openclaw.transcripts.events import Chat, StoredSession, Transcript, is_private
 from skill_lib.store.limits import TRANSCRIPT_LINE_BYTES
 from skill_lib.store.workspace import Workspace
 
@@ -44,8 +45,12 @@ class _Reader:
         self._tables = {row["name"] for row in self._rows("SELECT name FROM sqlite_master")}
 
     def transcripts(self) -> Iterator[Transcript]:
-        kinds = self._optional("conversations", "conversation_id, kind")
-        chat_types = {row["conversation_id"]: row["kind"] for row in kinds}
+        chats = {
+            row["conversation_id"]: Chat(
+                *(str(row.get(name) or "") for name in ("channel", "kind", "peer_id"))
+            )
+            for row in self._optional("conversations", "*")
+        }
         if cold := self._optional("session_transcript_cold_archives", "session_id"):
             self._workspace.warn(
                 f"{len(cold)} old sessions are in OpenClaw's cold storage, and were not read. "
@@ -57,7 +62,7 @@ class _Reader:
             )
             origin = Origin(key, chat_type, spawned_by)
             if is_private(origin) and not window.get("hook_external_content_source"):
-                session = StoredSession(origin, channel, chat_types)
+                session = StoredSession(origin, channel, chats)
                 yield self._transcript(str(window.get("session_id")), session)
 
     def _transcript(self, session_id: str, session: StoredSession) -> Transcript:
@@ -100,18 +105,21 @@ class _Reader:
     def _is_only_the_owners(self, session_id: str, session: StoredSession) -> bool:
         if not self._tables >= {"session_participants", "session_conversations"}:
             return False
-        chats = self._rows(
+        rows = self._rows(
             "SELECT conversation_id FROM session_conversations WHERE session_id = ?", session_id
         )
-        people = self._rows(
-            "SELECT json_extract(identity_namespace, '$.pluginId') AS channel, actor_id"
-            " FROM session_participants WHERE session_key = ?",
-            session.origin.session_key,
+        chats = [session.chats.get(row["conversation_id"], Chat()) for row in rows]
+        authors = [Origin("", channel=WECHAT, chat_id=chat.peer) for chat in chats if chat.channel == WECHAT]
+        authors += (
+            Origin("", channel=person["channel"] or "", sender=person["actor_id"])
+            for person in self._rows(
+                "SELECT json_extract(identity_namespace, '$.pluginId') AS channel, actor_id"
+                " FROM session_participants WHERE session_key = ?",
+                session.origin.session_key,
+            )
         )
-        return all(session.chat_types.get(chat["conversation_id"]) == "direct" for chat in chats) and all(
-            not person["channel"] or is_owner(person["channel"], person["actor_id"], self._owners)
-            for person in people
-        )
+        is_direct = all(chat.kind == "direct" for chat in chats)
+        return is_direct and all(is_from_owner(author, self._owners) for author in authors)
 
     def _optional(self, table: str, columns: str) -> list[dict[str, Any]]:
         return list(self._rows(f"SELECT {columns} FROM {table}")) if table in self._tables else []

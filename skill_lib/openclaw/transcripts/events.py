@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from skill_lib.openclaw.audience import Audience, Origin, audience, sender_id
+from skill_lib.openclaw.audience import NO_PERSON, Audience, Origin, audience, sender_id
 from skill_lib.openclaw.config import mapping
 from skill_lib.openclaw.messages import envelope, message_text, typed_text
 from skill_lib.store.host import Turn
@@ -16,17 +16,21 @@ _NOT_MESSAGES = (
     *("session", "session_info", "reset", "compaction", "branch_summary", "custom", "custom_message"),
     *("model_change", "thinking_level_change", "label", "leaf"),
 )
-# What an older host gives as the sender of its own web chat and terminal.
-_OPERATORS = ("openclaw-control-ui", "openclaw-tui", "webchat", "webchat-ui", "gateway-client", "cli")
 UNKNOWN_CHANNEL = "chat"
 # A ruined file has a fault on every line.
 _FAULTS_NAMED = 5
 
 
+class Chat(NamedTuple):
+    channel: str = ""
+    kind: str = ""
+    peer: str = ""
+
+
 class StoredSession(NamedTuple):
     origin: Origin  # of a message that does not say where it came from
     channel: str = ""  # the last one used
-    chat_types: Mapping[str, str] = {}  # by conversation, since a group may share the main session
+    chats: Mapping[str, Chat] = {}  # by conversation, since a group may share the main session
     vouched: bool = False  # the owner named this file, so its word on who is the owner is taken
 
 
@@ -117,23 +121,28 @@ class Transcript:
         channel = str(transport.get("channel") or wrapped.get("channel", ""))
         sender = str(host.get("senderId") or wrapped.get("sender", ""))
         if sender and not channel:
-            channel = "webchat" if sender in _OPERATORS else self._session.channel or UNKNOWN_CHANNEL
+            has_signed_in = mapping(host.get("senderIdentity")).get("type") == "profile"
+            is_client = has_signed_in or NO_PERSON.fullmatch(sender)
+            channel = "webchat" if is_client else self._session.channel or UNKNOWN_CHANNEL
         if channel or host:
             origin = origin._replace(channel=channel, sender=sender or origin.sender)
-        chat_type = self._session.chat_types.get(str(transport.get("conversationRef")))
+        _, chat_type, peer = self._session.chats.get(str(transport.get("conversationRef")), Chat())
         if wrapped.get("chat_type", "direct") != "direct":
             chat_type = wrapped["chat_type"]
         return origin._replace(
             chat_type=chat_type or origin.chat_type or "direct",
             trigger="user" if channel or host else origin.trigger,
             provenance=str(mapping(message.get("provenance")).get("kind", "")),
+            chat_id=peer,
+            is_admin=host.get("senderIsOwner", not host)
+            is True,  # an older host had no guests, nor this mark
         )
 
     def _audience(self, origin: Origin, host_says_owner: object) -> Audience:
-        if host_says_owner is False and not origin.sender:
+        if host_says_owner is False and not (origin.sender or origin.chat_id):
             return Audience.MACHINE
         if host_says_owner is True and self._session.vouched:
-            return audience(origin, [origin.sender])
+            return audience(origin, [sender_id(origin)])
         if origin.channel == UNKNOWN_CHANNEL:
             return audience(origin, [owner.split(":", 1)[-1] for owner in self._owners])
         return audience(origin, self._owners)
@@ -141,4 +150,7 @@ class Transcript:
 
 def is_private(origin: Origin) -> bool:
     """Whether a session can hold a private turn at all. Its `chat_type` is only its last message's."""
-    return audience(Origin(origin.session_key, spawned_by=origin.spawned_by), []) is Audience.OWNER
+    return (
+        audience(Origin(origin.session_key, spawned_by=origin.spawned_by, is_admin=True), [])
+        is Audience.OWNER
+    )

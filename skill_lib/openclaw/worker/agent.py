@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from skill_lib.memory import Memory
-from skill_lib.openclaw.audience import Audience, Origin, audience, host_owner_ids, owner_ids
+from skill_lib.openclaw.audience import Audience, Origin, audience
+from skill_lib.openclaw.people import host_owner_ids, owner_ids
 from skill_lib.openclaw.worker.stats import HookStats
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store import layout

@@ -8,7 +8,8 @@ from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
 from skill_lib.notes.entries import flatten
-from skill_lib.openclaw.audience import Audience, Origin, audience, host_owner_ids, is_owner, sender_id
+from skill_lib.openclaw.audience import Audience, Origin, audience, is_from_owner, sender_id
+from skill_lib.openclaw.people import host_owner_ids, strangers_seen
 from skill_lib.openclaw.worker.agent import Agent
 from skill_lib.store.host import SILENT_REPLIES, Turn
 from skill_lib.store.limits import BRIEF_CHARS
@@ -27,8 +28,7 @@ class Said(NamedTuple):
     role: str
     text: str
     when: datetime
-    sender: str  # only for a message that joined the turn while it ran
-    channel: str
+    author: Origin | None  # only for a message that joined the turn while it ran
 
 
 class Event(NamedTuple):
@@ -56,11 +56,16 @@ def parse_event(message: Message) -> Event:
         sent=_moment(message.get("sent")),
         context=message.get("context", ""),
         said=[
-            Said(one["role"], one["text"], _moment(one.get("time")), one["sender"], one["channel"])
+            Said(one["role"], one["text"], _moment(one.get("time")), _author(one))
             for one in message.get("said", ())
         ],
         served=bool(message.get("served")),
     )
+
+
+def _author(said: Message) -> Origin | None:
+    author = Origin("", channel=said["channel"], sender=said["sender"], is_admin=said.get("is_admin", False))
+    return author if author.channel or author.sender else None
 
 
 def _moment(milliseconds: float | None) -> datetime:
@@ -69,8 +74,12 @@ def _moment(milliseconds: float | None) -> datetime:
 
 def prepare(agent: Agent, event: Event) -> Answer:
     """The host is about to read MEMORY.md."""
-    if agent.audience(event.origin) is Audience.OWNER:
+    speaker = agent.audience(event.origin)
+    if speaker is Audience.OWNER:
         agent.memory.turns.prepare(_session(agent, event))
+    elif speaker is Audience.STRANGER:
+        agent.stats.note_stranger(sender_id(event.origin))
+        agent.write(agent.stats.save, agent.memory.index_block.withhold, urgent=True)
     return {}
 
 
@@ -195,18 +204,18 @@ def _for_subagent(agent: Agent, event: Event) -> Message:
 def _exchanges(event: Event, owners: list[str]) -> list[Turn]:
     """The turn, and the owner's messages that joined it. Anyone else's, and the answer to it, are dropped."""
     text, said = event.prompt, event.said
-    if said and said[0].role == "user" and not said[0].sender:
-        # The host's record of the message is free of what it adds for the model.
-        text, said = said[0].text, said[1:]
+    if said and said[0].role == "user" and not said[0].author:
+        # The host adds to one of the two for the model: to the prompt, or under a CLI backend to its record.
+        text, said = min(said[0].text, text, key=len), said[1:]
     turns, is_owners = [Turn(text, event.sent, source=_source(event))], True
     for message in said:
         if message.role == "assistant":
             if is_owners and message.text.strip() not in ("", *SILENT_REPLIES):
                 turns[-1] = turns[-1]._replace(reply=message.text)
-        elif message.sender:
-            is_owners = message.channel == "webchat" or is_owner(message.channel, message.sender, owners)
+        elif message.author:
+            is_owners = is_from_owner(message.author, owners)
             if is_owners:
-                turns.append(Turn(message.text, message.when, source=message.channel))
+                turns.append(Turn(message.text, message.when, source=message.author.channel or "terminal"))
     return turns
 
 
@@ -224,6 +233,6 @@ def _status_facts(agent: Agent) -> list[str]:
         say("hooks.status_keeping", **switches),
         say("hooks.status_last_turn", time=last) if last else say("hooks.status_no_turn"),
     ]
-    if senders := ", ".join(state.skipped_senders[-3:]):
+    if senders := ", ".join(strangers_seen(agent.workspace)[-3:]):
         facts.append(say("hooks.status_skipped", count=state.skipped_direct_turns, senders=senders))
     return facts

@@ -53,10 +53,14 @@ class HookStats:
             if well and (fault := self.state.last_fault) and str(fault) not in self._notices.untold:
                 self.state.past_fault, self.state.last_fault = fault, None
 
-    def turn_skipped(self, sender: str) -> None:
+    def note_stranger(self, sender: str) -> None:
         with self._lock:
             others = [known for known in self.state.skipped_senders if known != sender]
             self.state.skipped_senders = [*others, sender][-_SKIPPED_SENDERS:]
+
+    def turn_skipped(self, sender: str) -> None:
+        with self._lock:
+            self.note_stranger(sender)
             self.state.skipped_direct_turns += 1
 
     def rest_vectors(self) -> None:

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -115,6 +116,34 @@ def test_in_a_sandbox_it_only_prints_the_command(run, root, monkeypatch):
 
     assert "沙箱" in printed and "mem.py setup '--name=小 林; ls' --edge" in printed
     assert not any(root.iterdir())
+
+
+@pytest.fixture
+def old_host(tmp_path, root, monkeypatch):
+    """`openclaw` on PATH, of a release that lacks --accept-capabilities."""
+    (tmp_path / "openclaw").write_text(
+        f'#!/bin/sh\nexec "{sys.executable}" "{PACK}/tests/release/scripted_host.py" "$@"\n'
+    )
+    (tmp_path / "openclaw").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("OPENCLAW_MEM_ROOT", str(root))
+    monkeypatch.setenv("SCRIPTED_VERSION", "OpenClaw 2026.7.35 (1a2b3c4)")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for the host is a shell script")
+def test_a_host_that_is_too_old_is_named_by_setup_and_health(old_host, run):
+    package = json.loads((PACK / "hooks/package.json").read_bytes())
+    oldest = package["openclaw"]["install"]["minHostVersion"].removeprefix(">=")
+
+    for printed in (run("setup", "--yes", "--edge", code=1).stdout, run("health").stdout):
+        assert "OpenClaw 2026.7.35" in printed and f"Update OpenClaw to {oldest}" in printed
+
+
+def test_under_a_backend_with_its_own_shell_setup_waits_for_no_answer(run, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_CLI", "1")
+    Path(os.environ["OPENCLAW_STATE_DIR"], "openclaw.json").write_text("{}")
+
+    assert "? " not in run("setup", "--edge", stdin="zh\n").stderr
 
 
 def test_uninstall_gives_back_the_owners_bytes_and_keeps_the_notes(run, root, write, cache):
