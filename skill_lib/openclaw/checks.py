@@ -43,7 +43,7 @@ def _check_hooks(workspace: Workspace, probe: bool) -> Check:
     warnings = []
     # We inject nothing there, but an agent with file or search tools can read the notes for anyone.
     in_groups = [name for name, channel in enabled_channels().items() if _has_groups(channel)]
-    if channels := dict.fromkeys([*in_groups, *open_to_strangers(workspace)]):
+    if channels := dict.fromkeys([*in_groups, *open_to_strangers(workspace, for_certain=True)]):
         warnings.append(named_problem(words, "open_chats", channels=", ".join(channels)))
     if senders := ", ".join(strangers_seen(workspace)[-3:]):
         warnings.append(named_problem(words, "skipped", count=state.skipped_direct_turns, senders=senders))

@@ -38,20 +38,25 @@ def is_team_gateway() -> bool:
     return True
 
 
-def open_to_strangers(workspace: Workspace) -> list[str]:
-    """The channels on which someone else can start a direct chat, or has."""
+def open_to_strangers(workspace: Workspace, *, for_certain: bool = False) -> list[str]:
+    """The channels on which someone else may be able to start a direct chat, or has.
+
+    `for_certain` keeps only those that the settings leave open: a pairing may never have been approved.
+    """
     owners = owner_ids(workspace)
     found = [
         channel
         for channel, settings in enabled_channels().items()
-        if any(_admits_others(channel, account, owners) for account in _accounts(settings))
+        for account in _accounts(settings)
+        if _admits_others(channel, account, owners) and not (for_certain and _needs_pairing(channel, account))
     ]
     if is_team_gateway():
         found.append("webchat")
     endpoints = mapping(host_setting("gateway.http.endpoints"))
     if any(mapping(endpoints.get(api)).get("enabled") for api in _HTTP_APIS) and "api:caller" not in owners:
         found.append("api")
-    return list(dict.fromkeys([*found, *(sender.partition(":")[0] for sender in strangers_seen(workspace))]))
+    seen = [] if for_certain else [sender.partition(":")[0] for sender in strangers_seen(workspace)]
+    return list(dict.fromkeys(found + seen))
 
 
 def strangers_seen(workspace: Workspace) -> list[str]:
@@ -115,6 +120,11 @@ def _admits_others(channel: str, account: dict[str, Any], owners: list[str]) -> 
     listed = account.get("allowFrom") or []
     is_closed = policy == "allowlist" and channel != WECHAT  # whose plugin heeds no policy
     return not (is_closed and all(is_owner(channel, str(person), owners) for person in listed))
+
+
+def _needs_pairing(channel: str, account: dict[str, Any]) -> bool:
+    policy = account.get("dmPolicy") or account.get("policy") or "pairing"
+    return policy == "pairing" and channel != WECHAT and len(account.get("allowFrom") or ()) <= 1
 
 
 def _wechat_logins() -> list[str]:

@@ -30,19 +30,40 @@ _HEADER = r"\b(?:bearer|authorization:\ ?(?:basic|token))\ +(?P<secret>(?=\S{0,8
 _VALUE = r"""(?P<secret>"[^"\n]{1,200}" | '[^'\n]{1,200}' | `[^`\n]{1,200}` | “[^”\n]{1,200}”
   | 「[^」\n]{1,200}」 | [!-~]{0,400}[^\s.,;:)"'`|\x7f-\U0010ffff])"""
 _ASSIGNED = r"""["'*`]{0,2}\ {0,3}(?:[:：=]|=>)[*]{0,2}\ {0,3}"""
-_NOT_A_VALUE = r"(?!{not_a_secret}(?![\w@\#$%!*-])|\$[{(A-Z]|<|~?/\w+/)"
-_PASSWORD = "{password_label}(?:" + _ASSIGNED + "|{secret_is})" + _NOT_A_VALUE + _VALUE
+_WORD_END = r"(?![\w@\#$%*+&^=-]|[!.?]+[^\s!.?\"')])"
+_NO_VALUES = (
+    "(?:(?<!=)[*_(]{0,2}{not_a_secret}|{names_a_type})" + _WORD_END,  # a word that describes the secret
+    r"""["'`]?(?:\$[{(A-Z]|[<…]|\{\{|~?/\w+/|\w+://)""",  # a variable, a placeholder, a path or an address
+    r"""["'`]?[.*x]{3,}""" + _WORD_END,
+    r"[\[{(]*(?:\s|$)|\(?\[[^\]\n]{1,80}\]\(",  # a structure or a link
+    r"""(?:[a-z_]+\.){0,4}[a-z_]+[(\[]["'a-z_)]|(?:self|this|env|config)\.[a-z_]""",  # code that fetches it
+    r"(?-i:`?[A-Z_]{1,40}_(?:PASSWORD|TOKEN|SECRET|KEY)\b)|`[\w.]{1,40}\.(?:password|token)`",  # its setting
+)
+_NOT_A_VALUE = f"(?!{'|'.join(_NO_VALUES)})"
+# "Reset the password to regain access" gives none: a plain word has to end its clause.
+_ENDS_CLAUSE = r"(?![a-z]+\ (?!{after_a_value})[a-z]+(?![\w:：=]))"
+_PASSWORD = "{password_label}(?:" + _ASSIGNED + _ENDS_CLAUSE + "|{secret_is})" + _NOT_A_VALUE + _VALUE
+_NEW_PASSWORD = "{new_password}" + _ENDS_CLAUSE + _NOT_A_VALUE + _VALUE
+# "pin" is a verb and a part of a chip too, so its value has to look like a code.
+_PIN = (
+    "(?:{pin_label}(?:" + _ASSIGNED + r"""|{secret_is})|{new_pin})["'`“]?"""
+    r"(?P<secret>[0-9]{2,4}(?:\ [0-9]{2,4}){1,2}|(?=[a-z0-9]{0,8}[0-9]{3})[a-z0-9]{4,12})"
+    r"(?!\w|[.-]\w)"
+)
+_CARD_CODE = "{card_code_label}(?:" + _ASSIGNED + r"|{secret_is}|\ )(?P<secret>[0-9]{3,4})(?![0-9])"
 _PASSWORD_BELOW = (
-    r"{password_label}(?:{secret_is_below}|[:：])[\ \r]{0,3}\n\s{0,4}"
+    r"(?:{password_label}|{pin_label})(?:{secret_is_below}|[:：])[\ \r]{0,3}\n\s{0,4}"
     + _NOT_A_VALUE
     + r"(?P<secret>(?=\S{0,3}\w)[!-~]{3,200}[^\s:\x7f-\U0010ffff])(?=[\ \r]{0,3}(?:\n|\Z))"
 )
-_BARE_PASSWORD = "{bare_password_label}(?=[!-~]{0,40}[0-9])(?=[!-~]{6})" + _VALUE
+_BARE_PASSWORD = "{bare_password_label}(?=[!-~]{0,40}[0-9])(?=[!-~]{6})" + _NOT_A_VALUE + _VALUE
 _WORDED_PASSWORD = "{worded_password_label}(?P<secret>{worded_password})"
 _CARD = r"{card_label}[:：]?\ ?(?P<secret>(?:[0-9][ -]?){14,18}[0-9])(?![0-9])"
 # "token" and "secret" are everyday words too, so their value has to look issued.
-_LOOKS_ISSUED = "(?=[!-~]{8})(?=[!-~]{0,80}[a-z])(?=[!-~]{0,80}[0-9]|[a-z]{20})(?!https?:|[~.]?/)"
-_LABELLED_KEY = "{key_label}(?:" + _ASSIGNED + r"|{secret_is}|\ )" + _NOT_A_VALUE + _LOOKS_ISSUED + _VALUE
+_LOOKS_ISSUED = r"(?=[!-~]{8})(?=[!-~]{0,80}[a-z])(?=[!-~]{0,80}[0-9]|[a-z]{20})(?![~.]?/|[(\[])"
+_LABELLED_KEY = (
+    "{key_label}(?:" + _ASSIGNED + r"|{secret_is}|\ (?=[!-~]{12}))" + _NOT_A_VALUE + _LOOKS_ISSUED + _VALUE
+)
 
 # Each rule runs, and is compiled, only where the lower-cased text holds one of its cues.
 _RULES = (
@@ -51,7 +72,10 @@ _RULES = (
     (("://",), "(?aix)" + _URL_TOKEN),
     (("bearer", "authorization"), "(?aix)" + _HEADER),
     (lexicon.words("password_cues"), "(?aix)" + _PASSWORD),
-    (lexicon.words("password_cues"), "(?aix)" + _PASSWORD_BELOW),
+    (lexicon.words("password_cues"), "(?aix)" + _NEW_PASSWORD),
+    (lexicon.words("password_cues") | lexicon.words("pin_cues"), "(?aix)" + _PASSWORD_BELOW),
+    (lexicon.words("pin_cues"), "(?aix)" + _PIN),
+    (lexicon.words("card_code_cues"), "(?aix)" + _CARD_CODE),
     (lexicon.words("bare_password_cues"), "(?aix)" + _BARE_PASSWORD),
     (lexicon.words("worded_password_cues"), "(?a)" + _WORDED_PASSWORD),
     (lexicon.words("card_cues"), "(?aix)" + _CARD),

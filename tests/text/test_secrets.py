@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.secrets import labelled
 from skill_lib.text.secrets import MASK, redact
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -83,6 +84,10 @@ def test_a_secret_is_masked_and_its_sentence_stays(sentence, secret):
 )
 def test_what_is_no_secret_survives(text):
     assert redact(text) == text
+
+
+def test_a_sentence_that_gives_a_secret_is_told_from_one_that_speaks_of_it():
+    assert {text: redact(text) for text in labelled()} == labelled()
 
 
 PIECES = [
