@@ -34,11 +34,12 @@ if TYPE_CHECKING:
     from skill_lib.turns import Turns
     from skill_lib.turns.given import Given
     from skill_lib.upkeep.archiving import Archived
-    from skill_lib.upkeep.backup import BackedUp, Restored
+    from skill_lib.upkeep.backup import BackedUp
     from skill_lib.upkeep.checkpoint import Checkpoint
     from skill_lib.upkeep.correct import Corrected
     from skill_lib.upkeep.forget import Forgetting
     from skill_lib.upkeep.health import Health
+    from skill_lib.upkeep.restore import Restored
     from skill_lib.upkeep.slim import Slimmed
 
 # By name, as a plug-in: a host's folder builds on this module, and not the other way round.
@@ -61,6 +62,7 @@ class Memory(Library):
         root = find_root(root) or host.default_workspace()
         super().__init__(Workspace(root, clock, on_warning, host.time_zone), host)
         self.force_mode(mode)
+        self._finish_forgetting()
 
     def __enter__(self) -> Memory:
         return self
@@ -107,6 +109,7 @@ class Memory(Library):
         `session` is None if its conversation is over. `served` is False if the model did not get what
         `before_turn` gave, whose greeting and warnings are then given again.
         """
+        self._finish_forgetting()
         self.turns.after(prompt, reply, session, when, source, served=served)
 
     def end_session(self, session: str = "default") -> None:
@@ -247,8 +250,15 @@ class Memory(Library):
         with named_os_errors():
             return backup(self.workspace, Path(file) if file else None)
 
-    def restore(self, file: str | os.PathLike[str]) -> Restored:
-        from skill_lib.upkeep.backup import restore
+    def restore(self, file: str | os.PathLike[str], *, overwrite: bool = False) -> Restored:
+        """Bring back what is missing. With `overwrite`, files that changed since go back too."""
+        from skill_lib.upkeep.restore import restore
 
         with named_os_errors():
-            return restore(self.workspace, Path(file))
+            return restore(self, Path(file), overwrite=overwrite)
+
+    def _finish_forgetting(self) -> None:
+        if os.path.exists(self.workspace.path(layout.FORGETTING)):
+            from skill_lib.upkeep.forget import finish_forgetting
+
+            finish_forgetting(self)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from skill_lib.capture import rules
 from skill_lib.capture.judge import Judge, Verdict
 from skill_lib.notes.conversation import ASSISTANT, OWNER
-from skill_lib.notes.entries import Entry, as_text, fingerprint, flatten
+from skill_lib.notes.entries import Entry, as_text, flatten
+from skill_lib.notes.identity import identity
 from skill_lib.search import Library
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store.errors import OverLimit, Unreadable
@@ -96,7 +97,7 @@ def _heard(library: Library, turns: Iterable[Turn]) -> Iterator[Turn]:
         if not text or library.forgotten.covers(text, turn.sent):
             continue
         replies = (as_text(answered(library, part)) for part in (turn.before, turn.reply))
-        before, reply = ("" if library.forgotten.covers(part) else part for part in replies)
+        before, reply = ("" if library.forgotten.is_echoed(part, text, when) else part for part in replies)
         # One value on the log's line and on the entry is how `forget` and `correct` find one from the other.
         mark = zlib.crc32(f"{when.timestamp()}{text}".encode())
         yield Turn(text, when, before, reply, f"{turn.source} #{mark:08x}", turn.dated)
@@ -121,7 +122,7 @@ def _facts(turns: list[Turn], judge: Judge, progress: Progress | None) -> Iterat
         for (turn, said), verdict in zip(batch, judge.verdicts(messages), strict=True):
             if said.requested or verdict.keep:
                 text = said.text if said.requested else rules.with_question(said.text, turn.before)
-                yield _Fact(turn, flatten(text), _tag(verdict, said), fingerprint(said.text))
+                yield _Fact(turn, flatten(text), _tag(verdict, said), identity(said.text))
         if progress:
             progress(min(start + _BATCH, len(turns)), len(turns))
 
@@ -145,7 +146,7 @@ def _preview(library: Library, facts: list[_Fact]) -> list[Captured]:
     new: dict[str, Captured] = {}
     for turn, text, tag, _ in _unseen(facts, library.workspace.load_state(_STATE)):
         if not library.holds(text, tag):
-            new.setdefault(fingerprint(text), Captured(tag, text, turn.source, turn.when))
+            new.setdefault(identity(text), Captured(tag, text, turn.source, turn.when))
     return list(new.values())
 
 

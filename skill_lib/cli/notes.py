@@ -184,7 +184,7 @@ def correct(memory: Memory, hit_id: str, text: str) -> Output:
 
 @click.command()
 @click.argument("hit_id", metavar="[ID]", required=False)
-@click.option("--match", type=TEXT, help="Forget every line that holds this text.")
+@click.option("--match", type=TEXT, help="Forget every line that holds these whole words.")
 @click.option("--execute", is_flag=True, help="Delete for good. Without it this only previews.")
 @prints
 def forget(memory: Memory, hit_id: str | None, match: str | None, execute: bool) -> Output:
@@ -203,6 +203,8 @@ def forget(memory: Memory, hit_id: str | None, match: str | None, execute: bool)
         lines.append({"source": line.path, "line": line.number, "text": text})
     outcome = "forget_nothing" if not lines else "forget_done" if execute else "forget_preview"
     notices = [say(f"cli.{outcome}", count=len(lines))]
+    if found.inside_words:
+        notices.append(say("cli.forget_inside_words", count=found.inside_words))
     if found.by_hand:
         notices.append(say("cli.forget_by_hand", paths=", ".join(found.by_hand)))
     notices.append(say("cli.forget_beyond"))

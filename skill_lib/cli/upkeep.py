@@ -49,9 +49,17 @@ def archive(memory: Memory, days: int | None, execute: bool, reindex: bool) -> O
     outcome = "nothing" if not (done.notes or done.decisions) else "done" if execute else "preview"
     counts = {"days": done.days, "notes": len(done.notes), "decisions": done.decisions}
     lines = [f"{old} → {new}" for old, new in done.notes.items()]
+    for key, paths in (("relinked", done.relinked), ("held", done.held)):
+        lines += [memory.workspace.say(f"cli.archive_{key}", paths=", ".join(paths))] if paths else []
     lines.append(memory.workspace.say(f"cli.archive_{outcome}", **counts))
     moves = [{"from": old, "to": new} for old, new in done.notes.items()]
-    return {"executed": execute, **counts, "notes": moves}, "\n".join(lines)
+    return {
+        "executed": execute,
+        **counts,
+        "notes": moves,
+        "relinked": done.relinked,
+        "held": done.held,
+    }, "\n".join(lines)
 
 
 @click.command()
@@ -112,13 +120,15 @@ def backup(memory: Memory, file: Path | None) -> Output:
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
+@click.option("--overwrite", is_flag=True, help="Also take files that changed since back to the backup's.")
 @prints
-def restore(memory: Memory, file: Path) -> Output:
-    """Put a backup's files back, after checking it. Newer files stay, and `undo` reverses it.
+def restore(memory: Memory, file: Path, overwrite: bool) -> Output:
+    """Bring back what a backup has and the workspace lacks. What is newer stays, and `undo` reverses it.
 
     Example: openclaw-mem restore ~/memory.tar.gz
     """
-    done, say = memory.restore(file), memory.workspace.say
+    done, say = memory.restore(file, overwrite=overwrite), memory.workspace.say
     lines = [say("cli.restored", written=len(done.written), unchanged=done.unchanged)]
     lines += [say("cli.restore_left", paths=", ".join(done.left_alone))] if done.left_alone else []
+    lines += [say("cli.restore_newer", paths=", ".join(done.newer))] if done.newer else []
     return done._asdict(), "\n".join(lines)

@@ -8,7 +8,7 @@ from typing import Any
 from skill_lib.enhancer import records
 from skill_lib.enhancer.records import Record
 from skill_lib.memory import Memory
-from skill_lib.notes.entries import gist, parse_entry
+from skill_lib.notes.entries import parse_entry, says
 from skill_lib.search.hits import MOST_HITS, Hit
 from skill_lib.search.quoting import inert
 from skill_lib.store import layout
@@ -109,8 +109,7 @@ class MemoryEnhancer:
                 yield hit, record
 
     def _id(self, path: str, text: str) -> str:
-        wanted = gist(text)
-        line = next((line for line in reversed(self._lines(path)) if gist(line) == wanted), text)
+        line = next((line for line in reversed(self._lines(path)) if says(line, text)), text)
         return records.id_of(path, line)
 
     def _lines(self, path: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from skill_lib.memory import Memory
 from skill_lib.notes.entries import Entry, checked_tag, fingerprint, flatten, parse_entry
+from skill_lib.notes.identity import identity
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Hit
 from skill_lib.search.scanner import every_note
 from skill_lib.store import layout
@@ -129,9 +130,9 @@ def _new_entries(memory: Memory, seen: set[str]) -> Iterator[Entry]:
     notes = {path: squash(workspace.read_or_skip(path)) for path in every_note(workspace)}
     for record in records:
         text, source = flatten(record["content"]), str(record.get("source") or "manual")
-        if not text or fingerprint(text) in seen:
+        if not text or identity(text) in seen:
             continue
-        seen.add(fingerprint(text))
+        seen.add(identity(text))
         wanted = squash(record["content"].removesuffix("..."))  # it cut long texts short
         if wanted in notes.get(source, "") or any(wanted in note for note in notes.values()):
             continue

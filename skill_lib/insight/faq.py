@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skill_lib.notes.conversation import ASSISTANT, OWNER
-from skill_lib.notes.entries import Entry, fingerprint, flatten, gist
+from skill_lib.notes.entries import Entry, flatten, wording
+from skill_lib.notes.identity import Superseded
 from skill_lib.notes.learnings import Lesson
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store import layout
@@ -32,19 +33,19 @@ def write_faq(notebook: Notebook) -> str:
     errors = [
         _resolved(lesson, note)
         for lesson in reversed(notebook.errors.entries())
-        if lesson.is_resolved and fingerprint(lesson.summary) not in superseded
+        if lesson.is_resolved and not superseded.has(lesson.summary)
     ]
-    newest = {gist(answer.question): answer for answer in _answered(notebook, superseded)}
+    newest = {wording(answer.question): answer for answer in _answered(notebook, superseded)}
     questions = sorted(newest.values(), key=lambda answer: answer.day, reverse=True)
     return notebook.workspace.words.render("faq.md", questions=questions, errors=errors)
 
 
-def _answered(notebook: Notebook, superseded: set[str]) -> Iterator[FaqEntry]:
+def _answered(notebook: Notebook, superseded: Superseded) -> Iterator[FaqEntry]:
     asked: tuple[str, Entry] | None = None
     for path, number, entry in notebook.conversation.lines():
         if entry.tag == ASSISTANT and asked and asked[1].source == entry.source:
             place, question = asked
-            is_corrected = fingerprint(question.text) in superseded or fingerprint(entry.text) in superseded
+            is_corrected = superseded.has(question.text) or superseded.has(entry.text)
             if not (is_corrected or _NO_ANSWER.search(entry.text)):
                 yield FaqEntry(flatten(question.text), flatten(entry.text), place, f"{entry.when:%Y-%m-%d}")
         is_asking = entry.tag == OWNER and _is_lasting_question(entry.text)

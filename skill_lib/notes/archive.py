@@ -1,4 +1,4 @@
-"""`memory/archive/`: what was moved out, verbatim and still searchable."""
+"""`memory/archive/`: what was moved out, word for word and still searchable."""
 
 import os
 from datetime import date
@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from skill_lib.notes.kinds import Note
 from skill_lib.notes.ledgers import Ledger
+from skill_lib.notes.links import Relinker
 from skill_lib.store import layout
 from skill_lib.text.markdown import text_of
 
@@ -26,6 +27,7 @@ class Archive(Note):
         """Copy lines here. The caller then removes them from `source`, in the same change."""
         path = self.kept_from(source)
         header = self._workspace.say("notes.archived_from", source=source) + "\n\n"
+        lines = Relinker(self._workspace, {}, self._corrections.superseded()).lines(lines, source, path)
         self._workspace.append(path, text_of(lines), header=header, verbatim=True)
         return path
 

@@ -1,10 +1,10 @@
 """`memory/projects/NAME.md`: a Brain, the facts about one project that a sub-agent needs."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from skill_lib.notes.entries import checked, fingerprint
+from skill_lib.notes.entries import checked, fingerprint, parse_entry
 from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
@@ -55,14 +55,29 @@ class Brains(Note):
             raise BadInput(f"{key!r} cannot be a key.", "Use a few words with no colon or asterisk.")
         with self._workspace.change("brain set"):
             brain = self._find(name) or Brain(name, f"{layout.BRAINS}/{name}.md", 0)
-            written = self._edit(brain, lambda lines: _with_fact(lines, key, value))
+            written = self._edit(
+                brain, lambda lines: _with_fact(self._without_past(brain, lines, key), key, value)
+            )
+            for said in (value, f"{key}: {value}"):
+                self._corrections.revive(said, subject=brain.path)
         self._notes.refresh_index()  # which names the Brains
         return written
 
-    def add(self, brain: Brain, text: str) -> Brain:
-        """Add a fact that has no key."""
+    def replace(self, brain: Brain, line: str, text: str) -> None:
+        """Put a fact where that line stands, under that line's key."""
+        lead = line[: line.rfind(_own_words(line))]
+        old, new = re.match(_FACT, line), re.match(_FACT, text)
+        if (
+            old
+            and not (new and squash(new["key"]) == squash(old["key"]))
+            and "//" not in line[old.end() :][:2]
+        ):
+            lead = old["label"]
+        elif markdown.heading(line) and not new:
+            lead = "- "
         with self._workspace.change("brain set"):
-            return self._edit(brain, lambda lines: [*lines, f"- {checked(text)}"])
+            self._edit(brain, lambda lines: [lead + text if other == line else other for other in lines])
+            self._corrections.revive(_own_words(lead + text), subject=brain.path)
 
     def read(self, brain: Brain) -> str:
         return redact(self._workspace.read(brain.path))
@@ -71,7 +86,7 @@ class Brains(Note):
         """The Brain as a sub-agent sees it: up to the limit, in whole lines."""
         words, gone = self._workspace.words, self._corrections.superseded()
         lines = markdown.body_lines(self.read(brain))
-        lines = [line for line in lines if fingerprint(line) not in gone]
+        lines = [line for line in lines if not gone.has(_own_words(line), brain.path)]
         kept = whole_lines(lines, BRAIN_BYTES - 1, size=lambda line: len(line.encode()))
         if left_out := len(lines) - len(kept):
             kept.append(words.say("brief.left_out", count=left_out, path=brain.path))
@@ -92,6 +107,12 @@ class Brains(Note):
         if numbers := [str(n) for n, line in enumerate(lines, 1) if lexicon.pattern(_DECISION).match(line)]:
             found.append(words.say("notes.brain_holds_decisions", lines=", ".join(numbers)))
         return found
+
+    def _without_past(self, brain: Brain, lines: list[str], key: str) -> list[str]:
+        """Without what a correction of that key's line added below it."""
+        keyed = [line.raw for line in _under_key(lines, key)][:1]
+        added = {new for line in keyed for new in self._corrections.successors(_own_words(line), brain.path)}
+        return [line for line in lines if line in keyed or fingerprint(line) not in added]
 
     def _edit(self, brain: Brain, change: Callable[[list[str]], list[str]]) -> Brain:
         header = self._workspace.words.render("brain.md", name=brain.name)
@@ -119,17 +140,32 @@ class Brains(Note):
         return brain
 
 
-def _with_fact(lines: list[str], key: str, value: str) -> list[str]:
-    """Replaces `## Key: value`, `- Key: value` or the bullets under `## Key`; else adds the first form."""
+def _own_words(line: str) -> str:
+    title = markdown.heading(line)
+    return title[1] if title else parse_entry(line).text
+
+
+def _under_key(lines: list[str], key: str) -> Iterator[markdown.Line]:
+    """Each `## Key: value`, `- Key: value` and `## Key`."""
     for line in markdown.walk(lines):
-        index, fact, is_title = line.at, re.match(_FACT, line.raw), line.role is Role.HEADING
+        fact, is_title = re.match(_FACT, line.raw), line.role is Role.HEADING
         if line.role in (Role.FRONTMATTER, Role.CODE) or (is_title and line.depth == 1):
             continue
-        if is_title and squash(line.text).rstrip(":") == squash(key):
-            end = next((n for n in range(index + 1, len(lines)) if markdown.heading(lines[n])), len(lines))
-            while not lines[end - 1].strip():
-                end -= 1
-            return [*lines[: index + 1], f"- {value}", *lines[end:]]
-        if fact and squash(fact["key"]) == squash(key):
-            return [*lines[:index], fact["label"] + value, *lines[index + 1 :]]
-    return [*lines, f"## {key}: {value}"]
+        if (is_title and squash(line.text).rstrip(":") == squash(key)) or (
+            fact and squash(fact["key"]) == squash(key)
+        ):
+            yield line
+
+
+def _with_fact(lines: list[str], key: str, value: str) -> list[str]:
+    """Replaces the key's line, or the bullets under its heading; else adds `## Key: value`."""
+    line = next(_under_key(lines, key), None)
+    if line is None:
+        return [*lines, f"## {key}: {value}"]
+    index, fact = line.at, re.match(_FACT, line.raw)
+    if fact and not (line.role is Role.HEADING and squash(line.text).rstrip(":") == squash(key)):
+        return [*lines[:index], fact["label"] + value, *lines[index + 1 :]]
+    end = next((n for n in range(index + 1, len(lines)) if markdown.heading(lines[n])), len(lines))
+    while not lines[end - 1].strip():
+        end -= 1
+    return [*lines[: index + 1], f"- {value}", *lines[end:]]

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from skill_lib.notes.entries import Entry, fingerprint, flatten
+from skill_lib.notes.entries import Entry, flatten
+from skill_lib.notes.identity import Superseded
 from skill_lib.store.limits import BRIEF_CHARS
 from skill_lib.store.words import Words
 from skill_lib.text import markdown
@@ -20,17 +21,17 @@ class View(NamedTuple):
     """What each kind of note is told when it is asked for its section."""
 
     index_block: str  # as the reader has it, which the brief does not repeat
-    superseded: set[str]  # fingerprints
+    superseded: Superseded
     without_idle: bool  # leave out the tasks that are due to be filed
     told: set[str]  # the texts of the entries that later sections show
 
     def current(self, lines: list[str]) -> list[str]:
         """Without secrets, and without what was corrected."""
         masked = redact("\n".join(lines)).split("\n") if lines else []
-        return [line for line in masked if self.holds(line)]
+        return [line for line in masked if not self.superseded.has_line(line)]
 
     def holds(self, text: str) -> bool:
-        return not self.superseded or fingerprint(text) not in self.superseded
+        return not self.superseded.has(text)
 
 
 class Section(NamedTuple):

@@ -70,7 +70,7 @@ class Conversation(Note):
 
     def _oldest_reply(self) -> date:
         """The first day whose file keeps the assistant's lines; tomorrow if none does."""
-        today = self._workspace.now().date()
+        today = self._workspace.timeline.settled().date()
         return today - timedelta(min(self._workspace.config["log.assistant_days"], today.toordinal()) - 1)
 
     def _paths(self, first: date, before: date) -> Iterator[str]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from skill_lib.notes.brief import MOST_LINES, Section, View, as_bullet, as_dated_bullet
-from skill_lib.notes.entries import Entry, checked, fingerprint, flatten, format_entry, gist, parse_entry
+from skill_lib.notes.entries import Entry, checked, flatten, format_entry, parse_entry, says
 from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit
@@ -29,7 +29,7 @@ class Core(Note):
         return self._workspace.read(layout.CORE)
 
     def holds(self, text: str) -> bool:
-        return gist(text) in map(gist, lines_of(self.read()))
+        return any(says(line, text) for line in lines_of(self.read()))
 
     def add(
         self,
@@ -47,7 +47,7 @@ class Core(Note):
         line = format_entry(entry, stamp="%Y-%m-%d")
         with self._workspace.change("core add"):
             lines = lines_of(self.read() or self.template + "\n")
-            duplicates = [old for old in lines if gist(old) == gist(entry.text)]
+            duplicates = [old for old in lines if says(old, entry.text)]
             # Pinning a fact that we already hold replaces our line.
             ours = [old for old in duplicates if parse_entry(old).tag in (ADDED, CHECKPOINT)]
             replaced = ours if tag == PINNED else []
@@ -92,7 +92,7 @@ class Core(Note):
         gone = self._corrections.superseded()
         relevance = self._notes.relevance([parse_entry(old).text for old in movable])
         scores = dict(zip(movable, relevance, strict=True))
-        movable.sort(key=lambda old: (fingerprint(old) not in gone, scores[old]))
+        movable.sort(key=lambda old: (not gone.has_line(old), scores[old]))
         return next(movable[:n] for n in range(len(movable) + 1) if size(movable[:n]) < CORE_BYTES)
 
 

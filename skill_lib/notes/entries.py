@@ -130,8 +130,19 @@ def entries_of(text: str) -> list[Entry]:
     return found[1:] if preamble == 1 and len(found) > 1 else found
 
 
+def wording(text: str) -> str:
+    """An entry's own words, however they were spaced, cased or ended. A date or number in front is theirs."""
+    bare = squash(text if text.lstrip()[:1].isdigit() else markdown.strip_bullet(text))
+    return bare.rstrip(".。!~") or bare or squash(text)
+
+
+def says(line: str, text: str) -> bool:
+    """Whether a line of a note holds just this fact."""
+    return wording(text) in (wording(parse_entry(line).text), wording(line))
+
+
 def gist(line: str) -> str:
-    """What an entry says, however it was bulleted, dated, tagged or ended."""
+    """What a line says under every bullet, date and tag. It finds likely copies; `wording` tells repeats."""
     text, shorter = line, parse_entry(line).text
     # An entry's own text may open with a bullet or a date, and must compare alike with and without ours.
     for _ in range(4):

@@ -1,6 +1,6 @@
 """The notes that grow by dated entries: entities, observations, preferences and decisions."""
 
-from datetime import date, datetime
+from datetime import date
 
 from skill_lib.notes.archive import Archive
 from skill_lib.notes.brief import LINE_CHARS, MOST_LINES, Section, View, as_dated_bullet, last_first
@@ -10,10 +10,10 @@ from skill_lib.notes.entries import (
     checked,
     checked_tag,
     entries_of,
-    fingerprint,
     flatten,
     format_entry,
-    gist,
+    says,
+    wording,
 )
 from skill_lib.notes.kinds import Note
 from skill_lib.text.budget import clip, defanged
@@ -33,18 +33,17 @@ class EntryLog(Note):
             entry
             for path in self._paths()
             for entry in entries_of(self._workspace.read_or_skip(path))
-            if not (as_of and entry.when and entry.when.date() > as_of)
-            and not (gone and fingerprint(entry.text) in gone)
+            if not (as_of and entry.when and entry.when.date() > as_of) and not gone.has(entry.text)
         ]
 
     def holds(self, text: str) -> bool:
-        wanted, note = gist(text), self.text()
+        wanted, note = wording(text), self.text()
         lines = (line for line in lines_of(note) if wanted in squash(line))
-        return wanted in squash(note) and any(gist(line) == wanted for line in lines)
+        return wanted in squash(note) and any(says(line, text) for line in lines)
 
     def latest(self, count: int | None = None, as_of: date | None = None) -> list[Entry]:
         """Oldest first. Some owners keep the newest on top, so dates decide."""
-        found = sorted(self.entries(as_of), key=lambda entry: entry.when or datetime.min)
+        found = self._workspace.timeline.in_order(self.entries(as_of), lambda entry: entry.when)
         return found[-count:] if count else found
 
     def text(self) -> str:

@@ -29,7 +29,7 @@ class Handoffs(Note):
     def tasks(self, *, without_idle: bool = False) -> list[Task]:
         """The open tasks, newest first. `without_idle` leaves out those that `close_idle` would file."""
         tasks = parse_cards(blocks.split_block(self._workspace.read_or_skip(self.path))[0])[1]
-        tasks = sorted(tasks, key=lambda task: task.updated or datetime.min)[::-1]
+        tasks = self._restamped(self._workspace.timeline.in_order(tasks, lambda task: task.updated))[::-1]
         idle = self._idle(tasks) if without_idle else []
         return [task for task in tasks if task not in idle]
 
@@ -138,8 +138,23 @@ class Handoffs(Note):
         )
 
     def _idle(self, tasks: list[Task]) -> list[Task]:
-        surplus, now = [task for task in tasks if not task.progress][_MOST_ROLLING:], self._now()
+        surplus, now = (
+            [task for task in tasks if not task.progress][_MOST_ROLLING:],
+            self._now(self._workspace.timeline.settled()),
+        )
         return [task for task in tasks if task in surplus or (task.updated and now - task.updated > _IDLE)]
+
+    def _restamped(self, tasks: list[Task]) -> list[Task]:
+        """A card that a wrong clock dated ahead is of today, or it would never grow old."""
+        latest, now = self._workspace.timeline.latest(), self._now()
+
+        def mended(entry: Entry) -> Entry:
+            return entry._replace(when=now) if entry.when and entry.when > latest else entry
+
+        return [
+            t._replace(progress=t.progress and mended(t.progress), since=tuple(map(mended, t.since)))
+            for t in tasks
+        ]
 
     def _age(self, task: Task) -> str:
         if task.updated is None:
@@ -162,7 +177,8 @@ class Handoffs(Note):
 
         def edit(note: str) -> str:
             above, tasks = parse_cards(blocks.split_block(note)[0])
-            return blocks.with_block(note, above + [line for t in change(tasks) for line in card(t, words)])
+            tasks = change(self._restamped(tasks))
+            return blocks.with_block(note, above + [line for task in tasks for line in card(task, words)])
 
         with self._workspace.unjournalled():
             self._workspace.edit(layout.HANDOFF, lambda note: note or self.template)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from skill_lib.notes.brief import LINE_CHARS, Section, View
-from skill_lib.notes.entries import Entry, Saved, flatten, gist
+from skill_lib.notes.entries import Entry, Saved, flatten, wording
 from skill_lib.notes.kinds import KINDS, Note
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import clip
@@ -98,7 +98,10 @@ class LessonLog(Note):
     def section(self, view: View) -> Section:
         """The open ones, newest first."""
         lessons = [lesson for lesson in self.entries() if lesson.is_open and view.holds(lesson.summary)]
-        lessons.sort(key=lambda lesson: f"{lesson.logged or ''}"[:10])
+        local = self._workspace.local
+        lessons = self._workspace.timeline.in_order(
+            lessons, lambda lesson: lesson.logged and local(lesson.logged).replace(tzinfo=None)
+        )
         lines = []
         for lesson in reversed(lessons[2 - _LINES_IN_BRIEF :]):
             titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
@@ -125,9 +128,9 @@ class LessonLog(Note):
         self._workspace.edit(lesson.path, edit)
 
     def _duplicate(self, text: str) -> Lesson | None:
-        wanted, note = gist(text), self.text()
+        wanted, note = wording(text), self.text()
         lessons = parse_lessons(note, self.path) if wanted in squash(note) else []
-        return next((lesson for lesson in lessons if gist(lesson.summary) == wanted), None)
+        return next((lesson for lesson in lessons if wording(lesson.summary) == wanted), None)
 
     def _last_seen(self, lesson: Lesson) -> datetime:
         seen = _moment(field.value) if (field := lesson.fields.get("last-seen")) else None

@@ -3,16 +3,20 @@
 import json
 import os
 import zlib
-from collections.abc import Iterable, Mapping
-from datetime import date, datetime
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime, timedelta
 from typing import Any
 
-from skill_lib.notes.entries import fingerprint, flatten, gist
+from skill_lib.notes.entries import fingerprint, flatten, wording
+from skill_lib.notes.identity import Superseded, identity
 from skill_lib.store import layout
 from skill_lib.store.errors import Unreadable
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.markdown import lines_of
-from skill_lib.text.terms import squash
+from skill_lib.text.terms import fold, stands_alone
+
+# A model may echo what was forgotten for as long as a conversation that held it goes on.
+_ECHOED_FOR = timedelta(days=7)
 
 
 def zoned_time(value: str) -> str:
@@ -43,7 +47,7 @@ class Ledger:
     def _parse(self, number: int, line: str) -> dict[str, Any] | None:
         try:
             record = json.loads(line)
-            return {key: check(record[key]) for key, check in self._keys.items()}
+            return {**record, **{key: check(record[key]) for key, check in self._keys.items()}}
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             if line.strip():
                 damage = Unreadable(f"Line {number} of {self._path} is damaged.", "Mend or delete that line.")
@@ -58,33 +62,45 @@ class Corrections:
         self._workspace = workspace
         self._ledger = Ledger(workspace, layout.CORRECTIONS, {"old": set, "new": str, "at": zoned_time})
 
-    def supersede(self, old_lines: Iterable[str], new_text: str) -> None:
+    def supersede(
+        self, old_texts: Iterable[str], new_text: str, *, subject: str = "", identities: Iterable[str] = ()
+    ) -> None:
+        """`subject` is the new text's. `identities` names old lines that have one."""
         record = {
-            "old": sorted(set(map(fingerprint, old_lines))),
+            "old": sorted({*map(identity, old_texts), *identities}),
             "new": fingerprint(new_text),
+            "identity": identity(new_text, subject),  # a record without it names fingerprints in `old`
             "at": self._workspace.now().isoformat(timespec="seconds"),
         }
         self._ledger.add([record])
 
-    def revive(self, text: str, said: datetime | None = None) -> bool:
+    def revive(self, text: str, said: datetime | None = None, subject: str = "") -> bool:
         """A corrected fact holds again if it is said anew, but not if its old message is read again."""
-        key = fingerprint(text)
-        if key not in self.superseded():
+        if not self.superseded().has(text, subject):
             return False
-        corrected = max(record["at"] for record in self._ledger.records() if key in record["old"])
-        if said and self._workspace.local(said) <= datetime.fromisoformat(corrected):
+        corrected = max(datetime.fromisoformat(record["at"]) for record in self._of(text, subject))
+        if said and self._workspace.local(said) <= corrected:
             return False
-        self.supersede([], text)
+        self.supersede([], text, subject=subject)
         return True
 
-    def superseded(self, as_of: date | None = None) -> set[str]:
-        """Fingerprints of the entries that no longer hold, or no longer held at the end of that day."""
-        gone: set[str] = set()
+    def successors(self, text: str, subject: str = "") -> set[str]:
+        """The fingerprints of what replaced a fact."""
+        return {record["new"] for record in self._of(text, subject)}
+
+    def superseded(self, as_of: date | None = None) -> Superseded:
+        """What no longer holds, or no longer held at the end of that day."""
+        gone = Superseded(set(), set())
         for record in self._ledger.records():
             if as_of is None or record["at"][:10] <= as_of.isoformat()[:10]:
-                gone.update(record["old"])
-                gone.discard(record["new"])
+                (gone.identities if "identity" in record else gone.fingerprints).update(record["old"])
+                gone.identities.discard(str(record.get("identity")))
+                gone.fingerprints.discard(record["new"])
         return gone
+
+    def _of(self, text: str, subject: str) -> list[dict[str, Any]]:
+        exact, loose = identity(text, subject), fingerprint(text)
+        return [r for r in self._ledger.records() if (exact if "identity" in r else loose) in r["old"]]
 
 
 class Forgotten:
@@ -99,25 +115,41 @@ class Forgotten:
         at, salt = self._workspace.now().isoformat(), os.urandom(8).hex()
         records = [
             {"hash": _hash(salt, text), "salt": salt, "length": len(text), "bucket": _bucket(text), "at": at}
-            for text in sorted(set(filter(None, map(gist, texts))))
+            for text in sorted(set(filter(None, map(wording, texts))))
         ]
         self._ledger.add(records)
 
     def covers(self, text: str, when: datetime | None = None) -> bool:
         """Whether a message sent at `when` holds something forgotten since. Saying it anew is allowed."""
+        holds = self.since(when)
+        return holds is not None and holds(text)
+
+    def is_echoed(self, reply: str, asked: str, when: datetime) -> bool:
+        """Whether a reply repeats something lately forgotten, which the owner has not said anew."""
+        holds = self.since(when - _ECHOED_FOR)
+        return holds is not None and holds(reply, asked)
+
+    def since(self, when: datetime | None) -> Callable[..., bool] | None:
+        """Tells whether a text holds something forgotten since, and a second does not. None if none was."""
         buckets: dict[int, list[dict[str, Any]]] = {}
-        sent = when and self._workspace.local(when)
+        start = when and self._workspace.local(when)
         for record in self._ledger.records():
-            if sent is None or sent <= datetime.fromisoformat(record["at"]):
+            if start is None or start <= datetime.fromisoformat(record["at"]):
                 buckets.setdefault(record["bucket"], []).append(record)
-        if not buckets:
-            return False
-        message = squash(flatten(text))
-        return any(
-            _hash(record["salt"], message[start : start + record["length"]]) == record["hash"]
-            for start, character in enumerate(message)
-            for record in buckets.get(_bucket(character), ())
-        )
+
+        def found_in(text: str) -> set[str]:
+            folded = fold(flatten(text))
+            places = [at for at, character in enumerate(folded) if not character.isspace()]
+            bare = "".join(folded.split())
+            return {
+                words
+                for first, character in enumerate(bare)
+                for record in buckets.get(_bucket(character), ())
+                if _hash(record["salt"], words := bare[first : first + record["length"]]) == record["hash"]
+                and stands_alone(folded, places[first], places[first + len(words) - 1] + 1)
+            }
+
+        return (lambda text, other="": bool(found_in(text) - found_in(other))) if buckets else None
 
 
 def _bucket(text: str) -> int:

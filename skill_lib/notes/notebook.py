@@ -8,11 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.brief import View, build_brief
-from skill_lib.notes.entries import Entry, Saved, checked, checked_tag, fingerprint, flatten, gist
+from skill_lib.notes.entries import Entry, Saved, checked, checked_tag, flatten, wording
 from skill_lib.notes.kinds import KINDS
 from skill_lib.notes.ledgers import Corrections, Forgotten
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit, Unavailable, Unreadable
+from skill_lib.store.links import require_reachable
 from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import lexicon
@@ -130,6 +131,7 @@ class Notebook:
 
     def brief(self, index: str | None = None, *, without_idle: bool = False) -> str:
         """It leaves out the preferences in `index`, by default the block as MEMORY.md has it now."""
+        require_reachable(self.workspace.path(layout.NOTES))  # or the brief would say that nothing is known
         index = self.index_block.shown() if index is None else index
         view = View(index, self.corrections.superseded(), without_idle, set())
         # Last first, so that core, which holds copies, knows what the others tell.
@@ -168,7 +170,7 @@ class Notebook:
         held, gone = squash(self.home(tag).text()), self.corrections.superseded()
         first: dict[str, int] = {}
         for number, fact in facts.items():
-            if (said := gist(fact.text)) not in held and fingerprint(fact.text) not in gone:
+            if (said := wording(fact.text)) not in held and not gone.has(fact.text):
                 first.setdefault(said, number)
         saved = self.home(tag).extend([facts[number] for number in first.values()]) if first else []
         return dict(zip(first.values(), saved, strict=True))

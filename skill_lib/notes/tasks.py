@@ -96,13 +96,16 @@ def _extended(task: Task, part: str | None, entry: Entry, line: str) -> Task:
 
 
 def task_after(tasks: list[Task], asked: str, answered: str, when: datetime) -> Task | None:
-    """The task that this turn joins or starts, as it now stands; None if it does neither."""
+    """The task that this turn joins or starts, as it now stands; None if it does neither.
+
+    `tasks` come newest first.
+    """
     asked, answered = masked_ends(asked, _READ_CHARS), masked_ends(answered, _READ_CHARS)
     going_on = is_go_ahead(asked)
     looks_back = len(asked) < _LONGEST_WHERE_WE_WERE and _WHERE_WE_WERE.search(asked)
     if not going_on and (is_small_talk(asked) or looks_back):
         return None
-    newest = max(reversed(tasks), key=lambda task: task.updated or datetime.min, default=None)
+    newest = next(iter(tasks), None)
     task = newest if going_on else best_match(tasks, asked)
     if task is None and newest and _follows(newest, asked, answered, when):
         task = newest
@@ -120,19 +123,19 @@ def task_after(tasks: list[Task], asked: str, answered: str, when: datetime) -> 
 
 
 def best_match(tasks: list[Task], text: str) -> Task | None:
-    """The task that `text` is about. Of two that fit alike, the newer."""
+    """The task that `text` is about. Of two that fit alike, the first."""
     wanted = set(terms(text))
 
-    def fit(task: Task) -> tuple[float, datetime]:
+    def fit(task: Task) -> float:
         name = set(terms(task.name))
         named = _word_count(wanted & name) / max(_word_count(name), 1)
         shared = _word_count(wanted & _terms_of(task))
         # One shared word is chance, unless it is much of the task's name.
         held = shared / max(_word_count(wanted), 1) if shared > 1 else 0
-        return max(held, named if named >= 0.5 else 0), task.updated or datetime.min
+        return max(held, named if named >= 0.5 else 0)
 
     best = max(tasks, key=fit, default=None)
-    return best if best and fit(best)[0] >= _MATCH else None
+    return best if best and fit(best) >= _MATCH else None
 
 
 def next_step(text: str) -> str:

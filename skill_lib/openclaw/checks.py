@@ -1,5 +1,6 @@
 """The health checks of what OpenClaw should be running: the jobs and the hooks."""
 
+import sqlite3
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -10,6 +11,7 @@ from skill_lib.openclaw.config import enabled_channels, host_setting, mapping
 from skill_lib.openclaw.install import plugin
 from skill_lib.openclaw.people import open_to_strangers, owner_ids, strangers_seen
 from skill_lib.openclaw.schedule.jobs import JobState
+from skill_lib.openclaw.transcripts.agent_database import OLDEST_SQLITE
 from skill_lib.store import layout
 from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.host import Check, Problem
@@ -49,6 +51,8 @@ def _check_hooks(workspace: Workspace, probe: bool) -> Check:
         warnings.append(named_problem(words, "skipped", count=state.skipped_direct_turns, senders=senders))
     if enabled_channels() and not owner_ids(workspace):
         warnings.append(named_problem(words, "no_owner"))
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        warnings.append(named_problem(words, "old_sqlite", version=sqlite3.sqlite_version))
     is_served = is_held(workspace.path(layout.WORKER_LOCK))
     if not (workspace.config["plugin.enabled"] or is_served):
         return Check(words.say("health.hooks_off"), [], tuple(warnings))

@@ -1,8 +1,9 @@
 """The short list that is worth ranking: good keyword matches, near vectors, and the lines around them."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection
 from datetime import date
 
+from skill_lib.notes.identity import Superseded
 from skill_lib.notes.kinds import HOME_TAGS
 from skill_lib.search.hits import Chunk, Trait
 from skill_lib.search.index import ANYWHERE, Reader, Where, among
@@ -30,9 +31,9 @@ _STRONGEST_LINK = 1.5  # so that a near copy of the best chunk does not pass it
 
 
 def gather(
-    reader: Reader, query: Query, where: Where, count: int, hidden: Container[str], near: Collection[str] = ()
+    reader: Reader, query: Query, where: Where, count: int, hidden: Superseded, near: Collection[str] = ()
 ) -> Candidates:
-    """`hidden` holds fingerprints to leave out; `near` the vector keys nearest to the query."""
+    """`hidden` is left out; `near` holds the vector keys nearest to the query."""
     matches = Matches(reader, query, where)
     rough = _rough_scores(matches)
     bonus = max(rough.values(), default=1.0) / 2
@@ -44,7 +45,7 @@ def gather(
     chunks: dict[int, Chunk] = {}
     for start in range(0, min(len(order), _PAGES * size), size):
         chunks |= reader.chunks(among(order[start : start + size]))
-        distinct = {chunk.fingerprint for chunk in chunks.values() if chunk.fingerprint not in hidden}
+        distinct = {chunk.identity for chunk in chunks.values() if not chunk.is_among(hidden)}
         if len(distinct) >= max(count, SHORT_LIST // 2):
             break
     if near:
@@ -55,7 +56,7 @@ def gather(
         chunks |= reader.chunks(among(row[0] for row in rows))
     around = {key + step for key in order[:_LEADERS] for step in (-2, -1, 1, 2)}
     chunks |= reader.chunks(among(around - chunks.keys(), where))
-    shown = {key: chunk for key, chunk in chunks.items() if chunk.fingerprint not in hidden}
+    shown = {key: chunk for key, chunk in chunks.items() if not chunk.is_among(hidden)}
     return Candidates(query, matches, shown, {})
 
 
@@ -77,7 +78,7 @@ def _within(period: Period, where: Where) -> Where:
 
 
 def expand(
-    reader: Reader, found: Candidates, near: Closeness, where: Where, hidden: Container[str]
+    reader: Reader, found: Candidates, near: Closeness, where: Where, hidden: Superseded
 ) -> Candidates:
     """A second hop from the best chunks: the lines around them, and those that share their rare words.
 
@@ -99,7 +100,7 @@ def expand(
     wanted |= {key + step for key in best[:_HOP_LEADERS] for step in range(-_LINES_AROUND, _LINES_AROUND + 1)}
     more = reader.chunks(among(wanted - found.chunks.keys(), where))
     return found._replace(
-        chunks=found.chunks | {key: chunk for key, chunk in more.items() if chunk.fingerprint not in hidden},
+        chunks=found.chunks | {key: chunk for key, chunk in more.items() if not chunk.is_among(hidden)},
         links={key: min(strength, _STRONGEST_LINK) for key, strength in links.items()},
     )
 

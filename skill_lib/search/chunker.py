@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skill_lib.notes import blocks
 from skill_lib.notes.entries import digest, fingerprint, parse_entry
+from skill_lib.notes.identity import identity, subject_of
 from skill_lib.notes.kinds import HOME_TAGS, KINDS
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.quoting import CLOSE, OPEN
@@ -23,9 +24,7 @@ from skill_lib.text.terms import STOP_WORDS, is_cjk
 CHUNK_CHARACTERS = 600  # longer keeps more facts whole; shorter fits more hits into one recall
 _BREAKS = (re.compile(r".*(?:[.!?;] |[。！？；])"), re.compile(r".*[ ，、]"))
 
-_RECALLED_FROM = tuple(
-    f"{folder}/" for folder in (layout.NOTES, layout.LESSONS, layout.PARA, layout.CONVERSATIONS)
-)
+_RECALLED_FROM = tuple(f"{folder}/" for folder in layout.NOTE_FOLDERS)
 _HOME_TYPES = {kind.path: kind.type for kind in KINDS if kind.type}
 _HOME_TYPES |= dict.fromkeys(("TOOLS.md", "CAPABILITIES.md"), "capability")
 _DATE_IN_TITLE = re.compile(rf"[\[(（]?{DATE}(?:[ T]\d\d?:\d\d(?::\d\d)?)?[\])）]?")
@@ -105,13 +104,14 @@ def chunks_of(path: str, text: str) -> list[Chunk]:
         if "/handoffs/" in path and _is_question_on_a_card(line.text[start:], line.above):
             traits &= ~Trait.RECALLABLE
         kind = tag if tag in MEMORY_TYPES else file_type
-        whole = fingerprint(line.text)
+        own, subject = identity(entry.text or line.text), subject_of(line.text, path, heading)
+        whole = (fingerprint(line.text), identity(entry.text, subject) if subject else own)
         for piece in _pieces(line.text):
             # The text part of an id survives a move to the archive; the place part tells repeats apart.
-            text_id = (whole if piece == line.text else fingerprint(piece))[:TEXT_ID_LENGTH]
+            text_id = (own if piece == line.text else fingerprint(piece))[:TEXT_ID_LENGTH]
             seen[text_id] += 1
             chunk_id = text_id + place_id(path, seen[text_id])
-            about = (date, time, tag, kind, whole, "", traits | _traits_of(piece[start:]))
+            about = (date, time, tag, kind, *whole, "", traits | _traits_of(piece[start:]))
             chunk = Chunk(path, chunk_id, piece, start, heading, line.number, len(chunks), *about)
             chunks.append(chunk._replace(vector=digest(chunk.passage)))
             start = 0
@@ -143,7 +143,7 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
 
 def _cleaned(line: str) -> str:
     line = _MACHINE_MARKS.sub("", line) if "<!--" in line or "[score=" in line else line
-    return line and redact(markdown.without_inline_files(line))
+    return line and redact(markdown.without_inline_files(line.replace("\0", "")))
 
 
 def _is_content(line: markdown.Line, text: str, lines: list[str]) -> bool:

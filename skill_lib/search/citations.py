@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from skill_lib.notes.conversation import ASSISTANT
-from skill_lib.notes.entries import fingerprint
+from skill_lib.notes.identity import Superseded
 from skill_lib.search.hits import Chunk, Trait
 from skill_lib.store import layout
 from skill_lib.text import lexicon
@@ -59,13 +59,12 @@ class Citation(NamedTuple):
         return {"id": self.id, "source": self.source, "line": self.number, "date": day, "text": self.quote}
 
 
-def citable(chunks: Iterable[Chunk], corrected: set[str]) -> list[Citation]:
+def citable(chunks: Iterable[Chunk], corrected: Superseded) -> list[Citation]:
     """Leaves out what is not the owner's: heartbeats, saved group chats and the assistant's replies."""
 
     @cache
     def context(source: str, heading: str) -> tuple[tuple[str, ...], str]:
-        titles = [title for title in heading.split(" > ") if title]
-        above = (_subject_of(source), *(t for t in titles if not (corrected and fingerprint(t) in corrected)))
+        above = (_subject_of(source), *corrected.current_titles(source, heading))
         return above, fold("\n".join(above))
 
     is_heartbeat = cache(_HEARTBEAT.search)
@@ -73,7 +72,7 @@ def citable(chunks: Iterable[Chunk], corrected: set[str]) -> list[Citation]:
     for chunk in chunks:
         is_others = chunk.source.startswith(_OWNERS_FOLDERS) and not chunk.traits & Trait.RECALLABLE
         is_reply = chunk.traits & Trait.SAVED_CHAT and chunk.text.startswith(f"{ASSISTANT}:")
-        if is_others or is_reply or chunk.fingerprint in corrected or is_heartbeat(chunk.heading):
+        if is_others or is_reply or chunk.is_among(corrected) or is_heartbeat(chunk.heading):
             continue
         above, folded = context(chunk.source, chunk.heading)
         day = date.fromisoformat(chunk.date) if chunk.date else None

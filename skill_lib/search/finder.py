@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from operator import mul
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skill_lib.notes.entries import fingerprint, gist
+from skill_lib.notes.entries import parse_entry, wording
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import quoting, semantic
 from skill_lib.search.candidates import SHORT_LIST, as_day, expand, gather, recall_filter, search_filter
@@ -117,7 +117,7 @@ class Finder:
             found = self.find(text, 1, recall_filter(with_saved_chats=self._host.marks_shared_chats()))
             if hits := found.hits(worth_recalling(*found)):
                 held = squash(f"{context}\n{prompt}")
-                unseen = (hit for hit in hits if gist(hit.content) not in held)
+                unseen = (hit for hit in hits if wording(parse_entry(hit.content).text) not in held)
                 return quoting.fitting(unseen, self._preface), found
         return [], None
 
@@ -151,7 +151,9 @@ class Finder:
                 best_first = (found.chunks[key] for key, _ in rank(found, nearest))
                 closeness = self._vectors.closeness(near, best_first)
         if hidden:
-            found.chunks.update({key: _without_titles(chunk, hidden) for key, chunk in found.chunks.items()})
+            titles = cache(hidden.current_titles)
+            for key, chunk in found.chunks.items():
+                found.chunks[key] = chunk._replace(heading=" > ".join(titles(chunk.source, chunk.heading)))
         ranked = without_repeats(rank(found, closeness), found.chunks)
         return Found(found, closeness, newer_first(as_scores(found, closeness, ranked), found))
 
@@ -163,9 +165,11 @@ class Finder:
 
     def chunks(self, *, held: bool = False) -> list[Chunk]:
         """Everything indexed, by file and line. `held` leaves out corrected facts."""
-        hidden = self._notebook.corrections.superseded() if held else set()
+        hidden = self._notebook.corrections.superseded() if held else None
         chunks = self._index.read(Reader.chunks).values()
-        return sorted((c for c in chunks if c.fingerprint not in hidden), key=lambda chunk: chunk.source)
+        return sorted(
+            (c for c in chunks if not (hidden and c.is_among(hidden))), key=lambda chunk: chunk.source
+        )
 
     def hits(self) -> list[Hit]:
         """Every chunk that still holds, for an export."""
@@ -243,13 +247,3 @@ class Finder:
             self._workspace.warn(
                 f"{missing:,} lines are found by keywords alone until `index` has embedded them."
             )
-
-
-def _without_titles(chunk: Chunk, corrected: set[str]) -> Chunk:
-    """A heading or parent bullet that was corrected is not shown above the lines under it either."""
-    return chunk._replace(
-        heading=" > ".join(t for t in chunk.heading.split(" > ") if _fingerprint(t) not in corrected)
-    )
-
-
-_fingerprint = lru_cache(maxsize=1024)(fingerprint)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from skill_lib.notes.identity import Superseded
 from skill_lib.store import layout
 from skill_lib.text.budget import clip
 
@@ -53,7 +54,8 @@ class Chunk(NamedTuple):
     time: str
     tag: str
     type: str
-    fingerprint: str  # of its whole entry: the same for a repeat, and what a correction names
+    fingerprint: str  # of its whole entry: the same for a likely copy
+    identity: str  # of its entry and subject: the same for a repeat, and what a correction names
     vector: str  # the key of its embedding
     traits: int
 
@@ -73,6 +75,9 @@ class Chunk(NamedTuple):
         """What is embedded. The nearest headings tell whose "port 8080" it is."""
         topic = " ".join(self.heading.split(" > ")[-2:])
         return f"{topic}: {self.text}" if topic else self.text
+
+    def is_among(self, gone: Superseded) -> bool:
+        return gone.names(self.identity, self.fingerprint)
 
     def as_hit(self, score: float = 0.0) -> Hit:
         about = (self.line, self.date, self.tag, self.type, self.heading, self.position)

@@ -13,7 +13,6 @@ from skill_lib.search.database import Database, add_indexes, make_tables, transa
 from skill_lib.search.hits import POSITION_BITS, Chunk
 from skill_lib.search.query import index_words
 from skill_lib.search.scanner import searchable_notes
-from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.workspace import Progress, Workspace
 
 T = TypeVar("T")
@@ -99,7 +98,7 @@ class KeywordIndex:
                 self._refresh(db)
             with transaction(db):
                 for (problem,) in db.execute("SELECT problem FROM files WHERE problem > ''"):
-                    self._workspace.warn(problem)  # of a file that was skipped
+                    self._workspace.warn(problem)  # of a file that was skipped, or read in part
                 return job(Reader(db))
 
         return self.database.run(in_transaction)
@@ -156,11 +155,7 @@ class KeywordIndex:
         if path.encode("utf-8", "replace").decode() != path:
             self._workspace.warn(f"{path!a} is not searched: its name is not UTF-8. Rename it.")
             return
-        text = problem = ""
-        try:
-            text = "" if stamp is None else self._workspace.read(path)
-        except MemorySystemError as error:
-            problem = str(error)
+        text, problem = ("", "") if stamp is None else self._workspace.read_what_can_be(path)
         db.execute("INSERT OR IGNORE INTO files(path) VALUES (?)", (path,))
         number, old_digest = db.execute("SELECT number, digest FROM files WHERE path = ?", (path,)).fetchone()
         new_digest = digest(problem + text)

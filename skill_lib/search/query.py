@@ -1,5 +1,6 @@
 """A question as search terms. Whatever the owner typed is text, never search syntax."""
 
+import re
 from datetime import date
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from skill_lib.text import lexicon, thesaurus
 from skill_lib.text.budget import both_ends
 from skill_lib.text.periods import Period, split_dates
 from skill_lib.text.sentences import QUESTION_MARKS, sentences
+from skill_lib.text.spelling import with_signs_spelled
 from skill_lib.text.terms import STOP_WORDS, bigrams, is_cjk, phrases, runs
 
 # In a pasted document the question stands at the start or the end. More is slower and no better.
@@ -16,9 +18,9 @@ _STEM_LETTERS = 5
 _LOOK_UP_WORDS = 3
 
 # What a match counts for, beside one on the very word.
-SHARES = {"word": 1.0, "character": 0.4, "synonym": 0.7, "translation": 0.8, "stem": 0.6}
+SHARES = {"word": 1.0, "character": 0.4, "synonym": 0.7, "translation": 0.8, "stem": 0.6, "figure": 1.0}
 
-
+_FIGURE = lexicon.pattern(r"(?a)(?<![\d.])\d{1,9}(?:[-./:]\d{1,9}){1,5}(?!\d)")
 _FRAMING = lexicon.pattern("{asks_to_recall}")
 
 
@@ -58,6 +60,7 @@ def parse_query(text: str, today: date) -> Query:
             if pair not in undated and _has("{month_mark}$", pair)
         ]
         terms += [Term(f'"{word}"', "character", word) for word in named if not _FRAMING.search(word)]
+    terms += map(_in_order, _FIGURE.findall(text))
     is_look_up = words == typed and sum(len(bigrams(w)) if is_cjk(w) else 1 for w in words) <= _LOOK_UP_WORDS
     return Query(
         text,
@@ -75,6 +78,15 @@ def key_sentence(prompt: str) -> str:
     """The sentence of a longer message that says what is wanted: its last question, or else its end."""
     said = sentences(both_ends(prompt, _END_CHARACTERS))
     return ([sentence for sentence in said if sentence.endswith(QUESTION_MARKS)] or said or [""])[-1]
+
+
+def _in_order(figure: str) -> Term:
+    """2026.4.10 and 2026.10.4 have the same numbers."""
+    parts = re.split(r"\D", figure)
+    spellings = [" ".join(parts), "v" + " ".join(parts)]
+    if len(parts) == 3 and len(parts[0]) == 4:  # as a date, it may be written with or without zeros
+        spellings += [" ".join(f"{int(part):0{width}}" for part in parts) for width in (1, 2)]
+    return Term(_any_of(list(dict.fromkeys(spellings))), "figure", figure)
 
 
 def _has(template: str, text: str) -> bool:
@@ -114,7 +126,7 @@ def _any_of(words: list[str]) -> str:
 def index_words(text: str) -> str:
     """A text as the index reads it: a CJK run becomes its pairs, in order, and then its characters."""
     if text.isascii():
-        return text
+        return with_signs_spelled(text)
     words: list[str] = []
     for run in runs(text):
         words += [*bigrams(run), *run] if len(run) > 1 and is_cjk(run) else [run]

@@ -124,9 +124,9 @@ def _is_named_in(label: str, words: set[str]) -> bool:
 
 
 def without_repeats(ranked: Iterable[tuple[int, float]], chunks: dict[int, Chunk]) -> Ranked:
-    first: dict[str, tuple[int, float]] = {}
+    first: dict[tuple[str, str], tuple[int, float]] = {}
     for key, score in ranked:
-        first.setdefault(chunks[key].id[:TEXT_ID_LENGTH], (key, score))
+        first.setdefault((chunks[key].id[:TEXT_ID_LENGTH], chunks[key].identity), (key, score))
     return list(first.values())
 
 

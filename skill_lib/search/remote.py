@@ -27,6 +27,16 @@ class Refused(Unavailable):
     """The server is there, and answered with an error."""
 
     status = 0
+    retry_after = 0.0  # the seconds that it asked us to wait
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in _BUSY
+
+    @property
+    def may_be_the_text(self) -> bool:
+        """Too long, or caught by a filter. A wrong model's name can give the same status."""
+        return self.status in (400, 413, 422)
 
 
 class Remote:
@@ -60,7 +70,8 @@ class Remote:
         method, data = ("GET", None) if body is None else ("POST", json.dumps(body))
         headers = {"Content-Type": "application/json"}
         if self._key_env:
-            headers["Authorization"] = f"Bearer {self._key()}"  # httpx2 drops it on the way to another host
+            # httpx2 drops it on the way to another host.
+            headers["Authorization"] = f"Bearer {key_in(self._key_env, self._key_setting)}"
         answer = bytearray()
         try:
             with open_client(url) as client:
@@ -76,7 +87,7 @@ class Remote:
         if not response.is_success:
             detail = redact(" ".join(answer[:300].decode("utf-8", "replace").split()))
             refusal = Refused(*self.failure(path, f"answered HTTP {response.status_code}: {detail}").args)
-            refusal.status = response.status_code
+            refusal.status, refusal.retry_after = response.status_code, _asked_pause(response)
             raise refusal
         try:
             return json.loads(answer)
@@ -86,14 +97,16 @@ class Remote:
     def failure(self, path: str, what: str) -> Unavailable:
         return Unavailable(f"{self._title} {self.address(path)} {what}.", self._fix)
 
-    def _key(self) -> str:
-        if not (key := os.environ.get(self._key_env, "").strip()):
-            cause = f"The variable {self._key_env}, which {self._key_setting} names, is not set."
-            raise Unavailable(cause, "Set it where the gateway and your shell can see it.")
-        if not (key.isascii() and key.isprintable()):  # the client's own error would quote the key
-            cause = f"The variable {self._key_env} holds a line break or a character that no key has."
-            raise Unavailable(cause, "Set it to the key alone.")
-        return key
+
+def key_in(variable: str, setting: str) -> str:
+    """The key in the environment variable that a setting names."""
+    if not (key := os.environ.get(variable, "").strip()):
+        cause = f"The variable {variable}, which {setting} names, is not set."
+        raise Unavailable(cause, "Set it where the gateway and your shell can see it.")
+    if not (key.isascii() and key.isprintable()):  # the client's own error would quote the key
+        cause = f"The variable {variable} holds a line break or a character that no key has."
+        raise Unavailable(cause, "Set it to the key alone.")
+    return key
 
 
 def open_client(url: str) -> httpx2.Client:
@@ -123,7 +136,7 @@ def _proxy_for(url: str) -> str | None:
     from urllib.request import getproxies, proxy_bypass  # these know the system's settings too; 30 ms
 
     parts = urlsplit(url)
-    if _is_loopback(parts.hostname or ""):
+    if is_loopback(parts.hostname or ""):
         return None
     proxies = getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
@@ -134,12 +147,17 @@ def _proxy_for(url: str) -> str | None:
     return proxy.replace("socks://", "socks5://")  # as GNOME and some proxy apps write it
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         address = ip_address(host)
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified  # Ollama prints its address as 0.0.0.0
+
+
+def _asked_pause(response: httpx2.Response) -> float:
+    asked = response.headers.get("Retry-After", "")
+    return float(asked) if asked.isdecimal() else 0.0
 
 
 def _send(client: httpx2.Client, request: httpx2.Request, seconds: float) -> httpx2.Response:
@@ -165,7 +183,6 @@ def _send(client: httpx2.Client, request: httpx2.Request, seconds: float) -> htt
                 continue
             raise
         is_busy = response.status_code in _BUSY and not response.history
-        asked = response.headers.get("Retry-After", "")
-        if not (is_busy and wait_to_retry(float(asked) if asked.isdecimal() else 0)):
+        if not (is_busy and wait_to_retry(_asked_pause(response))):
             return response
         response.close()

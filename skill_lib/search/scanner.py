@@ -7,9 +7,12 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from fnmatch import translate
+from pathlib import Path
 
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.store import layout
+from skill_lib.store.errors import Unreadable
+from skill_lib.store.links import dead_link
 from skill_lib.store.workspace import Workspace
 
 _CLOCK_TICK_NS = 50_000_000
@@ -21,8 +24,11 @@ _MACHINE_FOLDERS = frozenset({"skills", "memory/dreaming"})
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
 
 
-def scan(workspace: Workspace, exclude: Sequence[str]) -> dict[str, int]:
+def scan(
+    workspace: Workspace, exclude: Sequence[str], on_dead_link: Callable[[Unreadable], object] | None = None
+) -> dict[str, int]:
     """Each searchable file's relative path, with a stamp that differs after any write."""
+    on_dead_link = on_dead_link or (lambda error: workspace.warn(str(error)))
     excluded = _matcher(exclude)
     stamps: dict[str, int] = {}
     visited: set[str] = set()
@@ -33,6 +39,8 @@ def scan(workspace: Workspace, exclude: Sequence[str]) -> dict[str, int]:
         folder = (folders or linked).pop()
         if excluded and excluded(folder):
             continue
+        if folder.startswith(".") and (error := dead_link(workspace.root / folder)):
+            on_dead_link(error)
         for entry in _entries(workspace, folder, visited):
             name = entry.name
             path = folder + name
@@ -44,6 +52,8 @@ def scan(workspace: Workspace, exclude: Sequence[str]) -> dict[str, int]:
                         stamps[path] = _stamp(entry.stat(), now)
                 elif entry.is_dir() and name not in _PACKAGE_FOLDERS and path not in _MACHINE_FOLDERS:
                     (linked if entry.is_symlink() else folders).append(f"{path}/")
+                elif entry.is_symlink() and _may_hold_notes(path) and (error := dead_link(Path(entry.path))):
+                    on_dead_link(error)
             except OSError:  # deleted since it was listed, or a link in a loop
                 continue
     return stamps
@@ -56,6 +66,13 @@ def searchable_notes(workspace: Workspace) -> dict[str, int]:
 def every_note(workspace: Workspace) -> dict[str, int]:
     """Also those that the owner left out of search."""
     return scan(workspace, ())
+
+
+def _may_hold_notes(path: str) -> bool:
+    """A project's own links, deep in its build folder, are none of our business."""
+    folder, _, name = path.rpartition("/")
+    is_near = not folder or folder.startswith(layout.NOTE_FOLDERS)
+    return name.lower().endswith(_SUFFIXES) or (is_near and "." not in name)
 
 
 def _stamp(status: os.stat_result, now: int) -> int:

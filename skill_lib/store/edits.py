@@ -87,8 +87,12 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         raise Unreadable(
             f"{name} is not UTF-8 ({error.reason} at byte {error.start}).",
-            "Save it as UTF-8 in an editor; until then it is neither read nor written.",
+            "Save it as UTF-8 in an editor; until then only search reads it, and nothing writes to it.",
         ) from error
+    return with_lf(text)
+
+
+def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -81,6 +81,8 @@ class Journal:
         for position, number in enumerate(numbers):
             record = self._read(number)
             fits = len(numbers) - position < limits.JOURNAL_RECORDS
+            if fits and record and record.at > now + timedelta(days=1):
+                continue  # stamped by a wrong clock, so those after it may be older
             if fits and record and record.at.timestamp() >= oldest_kept:
                 break
             self._delete(number)

@@ -30,6 +30,8 @@ OURS = ".memory-system"
 CONFIG = ".memory-system/config.json"
 LOCK = ".memory-system/lock"
 WORKER_LOCK = ".memory-system/worker.lock"  # held while a worker serves this workspace
+FORGET_LOCK = ".memory-system/forget.lock"
+FORGETTING = ".memory-system/forgetting.json"  # there only while a `forget` is unfinished
 BACKUPS = ".memory-system/backups"
 JOURNAL = ".memory-system/journal"
 STATE = ".memory-system/state"
@@ -40,5 +42,6 @@ CORRECTIONS = ".memory-system/corrections.jsonl"
 FORGOTTEN = ".memory-system/forgotten.jsonl"
 MOVES = ".memory-system/moves.jsonl"
 
+NOTE_FOLDERS = (NOTES, LESSONS, PARA, CONVERSATIONS)
 # The host's and the owner's: no command writes these.
 NEVER_WRITTEN = ("SOUL.md", "AGENTS.md", "TOOLS.md")

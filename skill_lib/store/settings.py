@@ -99,6 +99,7 @@ SETTINGS = {
     "mirror": Setting("", _one_of("", "cn"), "cn downloads through mirrors that work in mainland China."),
     "index.exclude": Setting([], _list, "Folders, files or glob patterns to leave out of search."),
     "chroma.url": Setting("", _url, "A Chroma server. Empty: Chroma is embedded."),
+    "chroma.key_env": Setting("", _variable, "The environment variable that holds that server's token."),
     "embedding.model": Setting("", _text, "A model's name or local folder. Empty: the default model."),
     "embedding.url": Setting("", _url, "An Ollama or OpenAI-compatible endpoint that embeds in its place."),
     "embedding.key_env": Setting("", _variable, "The environment variable that holds that endpoint's key."),

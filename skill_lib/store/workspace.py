@@ -11,10 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from skill_lib.store import disk, layout, limits
-from skill_lib.store.edits import decode, encode_edit
-from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit, Unreadable, named_os_errors
+from skill_lib.store.edits import decode, encode_edit, with_lf
+from skill_lib.store.errors import (
+    BadInput,
+    MemorySystemError,
+    OverLimit,
+    Unavailable,
+    Unreadable,
+    named_os_errors,
+)
+from skill_lib.store.links import require_reachable
 from skill_lib.store.notices import Notices
 from skill_lib.store.settings import Config
+from skill_lib.store.timeline import Timeline
 from skill_lib.store.words import DEFAULT_LANGUAGE, Words
 from skill_lib.store.writer import Writer
 from skill_lib.text.dates import zone_named
@@ -31,6 +40,7 @@ class Workspace:
         on_warning: Callable[[str], None] | None = None,
         host_zone: Callable[[], str] = str,
     ) -> None:
+        require_reachable(Path(root).expanduser())
         self.root = Path(root).expanduser().resolve()
         if self.root.is_file():
             raise BadInput(f"{self.root} is a file.", "Name the workspace's folder.")
@@ -39,7 +49,8 @@ class Workspace:
         self._warned: set[str] = set()
         self._ask_host_zone = host_zone
         self.notices = Notices(self.clock)
-        self.writer = Writer(self.root, self.now)
+        self.timeline = Timeline(self)
+        self.writer = Writer(self.root, self.now, self.timeline.settled)
         self.path = self.writer.path
         self.move = self.writer.move
         self.unjournalled = self.writer.unjournalled
@@ -101,10 +112,19 @@ class Workspace:
             _check_size(relative, self.path(relative).stat().st_size)
             return decode(disk.read(self.path(relative)) or b"", relative)
         except FileNotFoundError:
+            require_reachable(self.path(relative))
             return ""
         except OSError as error:
             fix = "Make it a file that this user may read."
             raise Unreadable(f"{relative} cannot be read: {error.strerror}.", fix) from error
+
+    def read_what_can_be(self, relative: str) -> tuple[str, str]:
+        """As `read`, with what is wrong with the file. A byte that is not UTF-8 costs only itself."""
+        try:
+            return self.read(relative), ""
+        except MemorySystemError as error:
+            data = error.__cause__.object if isinstance(error.__cause__, UnicodeDecodeError) else b""
+            return with_lf(data.decode("utf-8-sig", "replace")), str(error)
 
     def read_or_skip(self, relative: str) -> str:
         """As `read`, but a bad file is named in a warning and the rest go on."""
@@ -142,7 +162,11 @@ class Workspace:
 
         with suppress(OSError):
             _check_size(relative, self.path(relative).stat().st_size)
-        return self.writer.rewrite(relative, rewrite)
+        changed = self.writer.rewrite(relative, rewrite)
+        if changed:
+            with suppress(Unavailable):  # the note is saved, and the next write tries again
+                self.timeline.note()
+        return changed
 
     def append(self, relative: str, text: str, *, header: str = "", verbatim: bool = False) -> None:
         """Add lines at the end. A missing or empty note starts with `header`."""

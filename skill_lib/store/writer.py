@@ -13,6 +13,7 @@ from pathlib import Path
 from skill_lib.store import disk, edits, layout, limits
 from skill_lib.store.errors import BadInput, Conflict, NotFound, named_os_errors
 from skill_lib.store.journal import Journal, Record, Step
+from skill_lib.store.links import require_reachable
 from skill_lib.store.lock import FileLock
 
 Rewrite = Callable[[bytes | None], bytes | None]
@@ -27,9 +28,10 @@ _WRITING = f"{layout.OURS}/writing"
 
 
 class Writer:
-    def __init__(self, root: Path, now: Callable[[], datetime]) -> None:
+    def __init__(self, root: Path, now: Callable[[], datetime], settled: Callable[[], datetime]) -> None:
+        """The journal is stamped by `now`, and pruned by `settled`."""
         self._root = root
-        self._now = now
+        self._now, self._settled = now, settled
         self.journal = Journal(root)
         self._threads = RLock()
         self._locked = False
@@ -46,6 +48,7 @@ class Writer:
         folder = self._root / layout.OURS
         ignore = folder / ".gitignore"
         if not ignore.exists() or not ignore.stat().st_size:
+            require_reachable(folder)
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             ignore.write_bytes(_GIT_IGNORE)
 
@@ -73,7 +76,7 @@ class Writer:
                 if self.journal.has_pending:
                     if not quiet:
                         self.mark_changed()
-                    self.journal.commit(self._now(), undoes)
+                    self.journal.commit(self._settled(), undoes)
             except BaseException:
                 self._roll_back()
                 raise
@@ -94,7 +97,8 @@ class Writer:
         path = self.path(relative)
         with self._lock():
             for attempt in range(_ATTEMPTS):
-                before = disk.read(path)
+                if (before := disk.read(path)) is None:
+                    require_reachable(path)
                 after = rewrite(before)
                 if after == before:
                     return False

@@ -1,11 +1,13 @@
 """The days that a query names: "2026-03-04", "in March", "last Tuesday". The forms are in languages/."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
 
 from skill_lib.text import lexicon
+from skill_lib.text.spelling import plainly_spelled
 from skill_lib.text.terms import fold
 
 
@@ -35,17 +37,27 @@ Parts = dict[str, str]
 
 def split_dates(query: str, today: date) -> tuple[str, list[Period]]:
     """The folded query without its date phrases, and the periods that they name."""
-    text, periods = fold(query), []
+    text, periods = plainly_spelled(fold(query)), []
     for read, cues, form, lang in _forms():
         if not any(cue in text for cue in cues):  # compiling every pattern would cost 10 ms a process
             continue
         for match in reversed(list(lexicon.pattern(f"(?a){form}", lang).finditer(text))):
+            if _cuts_a_word(match):
+                continue
             try:
                 periods.append(read({key: part for key, part in match.groupdict().items() if part}, today))
             except (ValueError, OverflowError):  # 2026-13-45 is no date, so it stays text
                 continue
             text = f"{text[: match.start()]} {text[match.end() :]}"
     return text, periods
+
+
+def _cuts_a_word(match: re.Match[str]) -> bool:
+    """Without spaces, the end of one word and the start of the next can spell a date."""
+    if match[0].isascii():
+        return False
+    words = lexicon.pattern("{holds_a_date_word}").finditer(match.string)
+    return any(word.start() < edge < word.end() for word in words for edge in match.span())
 
 
 def _value(table: str, word: str) -> int:

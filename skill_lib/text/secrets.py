@@ -57,6 +57,8 @@ _PASSWORD_BELOW = (
     + r"(?P<secret>(?=\S{0,3}\w)[!-~]{3,200}[^\s:\x7f-\U0010ffff])(?=[\ \r]{0,3}(?:\n|\Z))"
 )
 _BARE_PASSWORD = "{bare_password_label}(?=[!-~]{0,40}[0-9])(?=[!-~]{6})" + _NOT_A_VALUE + _VALUE
+# In a note of another encoding the label may be the part that cannot be read.
+_AFTER_GARBLE = r"\ufffd\ufffd[^!-~]{0,8}[:=]?\ ?(?=[!-~]{0,40}[0-9])(?=[!-~]{6})" + _VALUE
 _WORDED_PASSWORD = "{worded_password_label}(?P<secret>{worded_password})"
 _CARD = r"{card_label}[:：]?\ ?(?P<secret>(?:[0-9][ -]?){14,18}[0-9])(?![0-9])"
 # "token" and "secret" are everyday words too, so their value has to look issued.
@@ -78,6 +80,7 @@ _RULES = (
     (lexicon.words("card_code_cues"), "(?aix)" + _CARD_CODE),
     (lexicon.words("bare_password_cues"), "(?aix)" + _BARE_PASSWORD),
     (lexicon.words("worded_password_cues"), "(?a)" + _WORDED_PASSWORD),
+    (("\ufffd",), "(?ax)" + _AFTER_GARBLE),
     (lexicon.words("card_cues"), "(?aix)" + _CARD),
     (lexicon.words("key_cues"), "(?aix)" + _LABELLED_KEY),
 )

@@ -9,6 +9,7 @@ import unicodedata
 from functools import cache, lru_cache
 
 from skill_lib.text import lexicon
+from skill_lib.text.spelling import plainly_spelled, with_signs_spelled
 
 # Kana, Han (extension A, unified, compatibility, the supplementary planes) and Hangul.
 CJK = "\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7a3\U00020000-\U000323af"
@@ -16,6 +17,11 @@ HAN = "\u4e00-\u9fff"
 _CJK_RUN = lexicon.pattern(f"([{CJK}]+)")
 _WORD = lexicon.pattern(r"[^\W_]+")
 _CLITIC = lexicon.pattern("{clitics}")
+# A letter of a script that puts spaces between words: not CJK, Thai, Lao, Burmese or Khmer.
+_LETTER = rf"[^\W\d_{CJK}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
+_IN_NUMBER = r"(?<=\d)\d|(?<=\d)[.,]\d|(?<=\d[.,])\d"
+_INSIDE_AT_START = lexicon.pattern(rf"(?<={_LETTER})(?:{_LETTER}|\d)|{_IN_NUMBER}")
+_INSIDE_AT_END = lexicon.pattern(rf"(?<={_LETTER}){_LETTER}|{_IN_NUMBER}|(?<=\d){_LETTER}+\d")
 _LATIN = lexicon.pattern("[a-z0-9]")
 
 
@@ -42,10 +48,15 @@ def is_cjk(text: str) -> bool:
     return not text.isascii() and _CJK_RUN.search(text) is not None
 
 
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether that span is no part of a longer word or number. Chinese may touch it, and a unit a number."""
+    return not (_INSIDE_AT_START.match(text, start) or _INSIDE_AT_END.match(text, end))
+
+
 def runs(text: str) -> list[str]:
-    """The folded words and unbroken CJK runs of a text, in order, stop words included."""
+    """The plainly spelled words and unbroken CJK runs of a text, in order, stop words included."""
     found: list[str] = []
-    text = _CLITIC.sub("", fold(text))
+    text = _CLITIC.sub("", with_signs_spelled(plainly_spelled(fold(text))))
     for position, part in enumerate([text] if text.isascii() else _CJK_RUN.split(text)):
         if position % 2:
             found.append(part)

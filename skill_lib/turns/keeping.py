@@ -54,12 +54,11 @@ def fill_buffer(library: Library, turns: Iterable[Turn]) -> None:
 
 def _storable(library: Library, turn: Turn) -> Turn | None:
     """Without our own injected text, and without anything that the owner has had forgotten since."""
-    text, covers = spoken(library, turn.text), library.forgotten.covers
-    if not text or covers(text, turn.when):
+    text, forgotten = spoken(library, turn.text), library.forgotten
+    if not text or forgotten.covers(text, turn.when):
         return None
-    return turn._replace(
-        text=text, reply="" if covers(turn.reply, turn.when) else answered(library, turn.reply)
-    )
+    is_echo = forgotten.is_echoed(turn.reply, text, turn.when)
+    return turn._replace(text=text, reply="" if is_echo else answered(library, turn.reply))
 
 
 def _only_tells(turn: Turn) -> bool:

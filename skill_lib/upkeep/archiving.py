@@ -2,16 +2,19 @@
 
 import os
 import re
+from contextlib import nullcontext
 from datetime import date
 from typing import NamedTuple
 
+from skill_lib.notes.links import Relinker
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search.scanner import searchable_notes
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.dates import COMPACT_DATE, DATE, dates_of
-from skill_lib.text.markdown import lines_of
+from skill_lib.text.markdown import lines_of, text_of
+from skill_lib.upkeep.copies import Copies
 from skill_lib.upkeep.passages import move_out, passages_of
 
 _DAYS_VARIABLE = "OPENCLAW_MEM_ARCHIVE_DAYS"
@@ -23,20 +26,54 @@ class Archived(NamedTuple):
     days: int
     notes: dict[str, str]  # each old path and its new one
     decisions: int
+    relinked: list[str]  # notes whose links follow the move, by their old paths
+    held: list[str]  # old notes that stay, because a link to or from them cannot be mended
 
 
 def archive_old(notebook: Notebook, days: int | None = None, *, execute: bool = False) -> Archived:
     """What is more than `days` old; with `execute` it moves, as one change."""
     workspace = notebook.workspace
     days = _usual_days(workspace) if days is None else days
-    if not execute:
+    with workspace.change("archive") if execute else nullcontext():
         old = _old_notes(workspace, days)
         places = {path: notebook.archive.place_for(path, day) for path, day in old.items()}
-        return Archived(days, places, _move_decisions(notebook, days, execute=False))
-    with workspace.change("archive"):
-        old = _old_notes(workspace, days)
-        moved = notebook.archive.move(old) if old else {}
-        return Archived(days, moved, _move_decisions(notebook, days, execute=True))
+        notes = Copies.of(workspace) if old else Copies({})
+        links = Relinker(workspace, places, notebook.corrections.superseded())
+        held = _held_by_links(workspace, notes, links, places)
+        places = {path: place for path, place in places.items() if path not in held}
+        links = Relinker(workspace, places, notebook.corrections.superseded())
+
+        def mended(path: str, lines: list[str]) -> list[str]:
+            return links.lines(lines, path, places.get(path, path))
+
+        ours = {
+            path: lines for path, lines in notes.notes.items() if _is_ours_to_mend(workspace, notes, path)
+        }
+        relinked = [path for path, lines in ours.items() if mended(path, lines) != lines]
+        if execute and places:
+            for path in relinked:
+                workspace.edit(path, lambda note: text_of(mended(path, lines_of(note))), verbatim=True)  # noqa: B023
+            notebook.archive.move({path: old[path] for path in places})
+        return Archived(
+            days, places, _move_decisions(notebook, days, execute=execute), relinked, sorted(held)
+        )
+
+
+def _is_ours_to_mend(workspace: Workspace, notes: Copies, path: str) -> bool:
+    is_theirs = path in (*layout.NEVER_WRITTEN, layout.PROFILE, *notes.unreadable)
+    return not (is_theirs or path.startswith(layout.CONVERSATIONS)) and os.access(
+        workspace.path(path), os.W_OK
+    )
+
+
+def _held_by_links(workspace: Workspace, notes: Copies, links: Relinker, places: dict[str, str]) -> set[str]:
+    held = set()
+    for path, lines in notes.notes.items():
+        if not (_is_ours_to_mend(workspace, notes, path) or path.startswith(layout.CONVERSATIONS)):
+            held |= links.moving_targets(lines, path)
+            if path in places and links.lines(lines, path, places[path]) != lines:
+                held.add(path)
+    return held
 
 
 def _usual_days(workspace: Workspace) -> int:
@@ -49,7 +86,7 @@ def _usual_days(workspace: Workspace) -> int:
 
 def _old_notes(workspace: Workspace, days: int) -> dict[str, date]:
     """Only searchable ones: a note that the owner excluded would become searchable in the archive."""
-    today, found = workspace.now().date(), {}
+    today, found = workspace.timeline.settled().date(), {}
     notes = workspace.path(layout.NOTES).resolve()
     for path in sorted(searchable_notes(workspace)):
         folder, _, inside = path.partition("/")
@@ -74,7 +111,7 @@ def _move_decisions(notebook: Notebook, days: int, *, execute: bool) -> int:
     dated = {passage: day for passage in passages_of(lines_of(note)) if (day := passage.day)}
     if len(dated) <= MANY_DECISIONS:
         return 0
-    today, oldest_kept = workspace.now().date(), sorted(dated.values())[-DECISIONS_KEPT]
+    today, oldest_kept = workspace.timeline.settled().date(), sorted(dated.values())[-DECISIONS_KEPT]
     leaving = [passage for passage, day in dated.items() if day < oldest_kept and (today - day).days > days]
     if execute and leaving:
         move_out(notebook, layout.DECISIONS, note, leaving)

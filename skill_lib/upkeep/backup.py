@@ -1,12 +1,15 @@
-"""`backup` and `restore`: the notes and settings as one tar.gz, without caches."""
+"""`backup`: the notes and settings as one tar.gz, without caches."""
 
 import gzip
 import io
 import json
 import os
+import re
 import tarfile
 import zlib
 from collections.abc import Iterator
+from datetime import datetime, timezone
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +17,16 @@ from skill_lib.search.scanner import every_note
 from skill_lib.store import disk, layout
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
 from skill_lib.store.limits import NOTE_BYTES
+from skill_lib.store.links import require_reachable
 from skill_lib.store.settings import FORMAT_VERSION
 from skill_lib.store.workspace import Workspace
+from skill_lib.text.dates import parse_time
 
 MOST_BYTES, MOST_FILES = 1024**3, 100_000  # unpacked; 25 and 16 times a tenfold workspace
 _MANIFEST = "memory-system-backup.json"
-_NOTE_FOLDERS = (layout.NOTES, layout.LESSONS, layout.PARA, layout.CONVERSATIONS)
 # Records that say what the notes mean. The other state describes one machine, and is made anew.
 _CAPTURED = f"{layout.STATE}/captured.json"
-_RECORDS = (layout.CONFIG, layout.CORRECTIONS, layout.FORGOTTEN, layout.MOVES, _CAPTURED)
+RECORDS = (layout.CONFIG, layout.CORRECTIONS, layout.FORGOTTEN, layout.MOVES, _CAPTURED)
 _NOT_A_BACKUP_FIX = "Name a file that `backup` made."
 
 
@@ -32,10 +36,17 @@ class BackedUp(NamedTuple):
     bytes: int
 
 
-class Restored(NamedTuple):
-    written: list[str]
-    unchanged: int
-    left_alone: list[str]  # differ from the backup, and are not ours to write
+class Packed(NamedTuple):
+    """What a backup says of itself."""
+
+    made: datetime
+    links: list[str]  # that its notes lay behind
+
+
+class Member(NamedTuple):
+    path: str
+    data: bytes
+    modified: float
 
 
 def backup(workspace: Workspace, target: Path | None = None) -> BackedUp:
@@ -50,7 +61,8 @@ def backup(workspace: Workspace, target: Path | None = None) -> BackedUp:
     packed = io.BytesIO()
     with workspace.unjournalled(), tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
         paths = _to_keep(workspace)
-        manifest = {"format_version": FORMAT_VERSION, "files": len(paths)}
+        links = sorted({link for path in paths for link in links_on(workspace, path)})
+        manifest = {"format_version": FORMAT_VERSION, "files": len(paths), "links": links}
         _add(archive, _MANIFEST, json.dumps(manifest).encode(), workspace.now().timestamp())
         for path in paths:
             file = workspace.path(path)
@@ -59,46 +71,52 @@ def backup(workspace: Workspace, target: Path | None = None) -> BackedUp:
     return BackedUp(target.resolve(), len(paths), packed.tell())
 
 
-def restore(workspace: Workspace, source: Path) -> Restored:
-    """Checks the whole archive, then writes its files as one change. Newer files that it lacks stay."""
-    count = sum(1 for _ in _contents(source))
-    written, left_alone = [], []
-    with workspace.change("restore"):
-        for path, data in _contents(source):
-            present = disk.read(workspace.path(path))
-            if path == layout.FORGOTTEN and present:  # what was forgotten since stays so for capture
-                data = b"".join(dict.fromkeys((data + present).splitlines(keepends=True)))
-            if data == present:
-                continue
-            if _is_ours_to_write(workspace, path):
-                workspace.write_bytes(path, data)
-                written.append(path)
-            else:
-                left_alone.append(path)
-        workspace.config.chosen()  # raises, and so takes it all back, if the archive's settings are damaged
-    return Restored(written, count - len(written) - len(left_alone), left_alone)
+def checked(source: Path) -> Packed:
+    """Reads the whole archive, and raises on any fault in it."""
+    members = _members(source)
+    manifest = next(members)
+    for _ in members:
+        pass
+    links = json.loads(manifest.data).get("links")
+    made = parse_time(manifest.modified) or datetime.fromtimestamp(0, timezone.utc)
+    return Packed(made, links if isinstance(links, list) else [])
+
+
+def files_in(source: Path) -> Iterator[Member]:
+    return islice(_members(source), 1, None)
+
+
+def links_on(workspace: Workspace, path: str) -> list[str]:
+    """The parts of a path that are links."""
+    return [part for part in accumulate(path.split("/"), "{}/{}".format) if workspace.path(part).is_symlink()]
 
 
 def _to_keep(workspace: Workspace) -> list[str]:
     root = workspace.root
-    inside = (
-        file.relative_to(root).as_posix() for name in _NOTE_FOLDERS for file in (root / name).rglob("*")
-    )
+    for folder in layout.NOTE_FOLDERS:
+        require_reachable(root / folder)  # a backup without them would look whole
+    notes = every_note(workspace)
+    inside = (file for name in layout.NOTE_FOLDERS for file in (root / name).rglob("*"))
     kept = []
-    for path in sorted(filter(_belongs, {*every_note(workspace), *inside, *_RECORDS})):
-        if (file := root / path).is_file() and file.stat().st_size > NOTE_BYTES:
+    for path in sorted({*notes, *(file.relative_to(root).as_posix() for file in inside), *RECORDS}):
+        if not (file := root / path).is_file():
+            continue
+        if not _belongs(path):
+            if path in notes:
+                workspace.warn(f"{path} is not in the backup: other systems misread its name. Rename it.")
+        elif file.stat().st_size > NOTE_BYTES:
             workspace.warn(f"{path} has over {NOTE_BYTES:,} bytes and is not in the backup. Copy it by hand.")
-        elif file.is_file():
+        else:
             kept.append(path)
     return kept
 
 
 def _belongs(path: str) -> bool:
     """A note, something filed with the notes, or one of our records: never a program, hook or dot file."""
-    folder = next((name for name in _NOTE_FOLDERS if path.startswith(f"{name}/")), "")
-    parts = path.removeprefix(f"{folder}/" if folder else "").split("/")
-    if not all(parts) or any(part.startswith(".") or "\\" in part for part in parts):
-        return path in _RECORDS
+    folder = next((name for name in layout.NOTE_FOLDERS if path.startswith(f"{name}/")), "")
+    parts = re.split(r"[/\\]", path.removeprefix(f"{folder}/" if folder else ""))  # as Windows would read it
+    if not all(parts) or any(part.startswith(".") for part in parts):
+        return path in RECORDS
     return bool(folder) or (path.lower().endswith((".md", ".markdown")) and parts[0].lower() != "skills")
 
 
@@ -108,12 +126,14 @@ def _add(archive: tarfile.TarFile, path: str, data: bytes, modified: float) -> N
     archive.addfile(member, io.BytesIO(data))
 
 
-def _contents(source: Path) -> Iterator[tuple[str, bytes]]:
-    """Each file's path and bytes. Raises on a fault, the last of which shows only at the end."""
+def _members(source: Path) -> Iterator[Member]:
+    """The manifest, then each file. Raises on a fault, the last of which shows only at the end."""
     try:
         with gzip.open(source) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
             files = _files(source, archive)
-            expected = _count_in_manifest(source, *next(files, ("", b"")))
+            manifest = next(files, Member("", b"", 0))
+            expected = _count_in_manifest(source, manifest.path, manifest.data)
+            yield manifest
             for found in files:
                 expected -= 1
                 yield found
@@ -125,7 +145,7 @@ def _contents(source: Path) -> Iterator[tuple[str, bytes]]:
         raise Unreadable(cause, "Copy it again, or use an earlier backup.") from error
 
 
-def _files(source: Path, archive: tarfile.TarFile) -> Iterator[tuple[str, bytes]]:
+def _files(source: Path, archive: tarfile.TarFile) -> Iterator[Member]:
     total = 0
     for number, member in enumerate(archive):
         total += member.size
@@ -135,7 +155,7 @@ def _files(source: Path, archive: tarfile.TarFile) -> Iterator[tuple[str, bytes]
         if not member.isfile() or (number and not _belongs(member.name)):
             what = f"holds {member.name!r:.100}, which is no note or setting inside a workspace"
             raise BadInput(f"{source} {what}. Nothing was changed.", _NOT_A_BACKUP_FIX)
-        yield member.name, (archive.extractfile(member) or io.BytesIO()).read()
+        yield Member(member.name, (archive.extractfile(member) or io.BytesIO()).read(), member.mtime)
 
 
 def _count_in_manifest(source: Path, name: str, data: bytes) -> int:
@@ -149,9 +169,3 @@ def _count_in_manifest(source: Path, name: str, data: bytes) -> int:
         cause = f"{source} has format version {version}, and this release reads {FORMAT_VERSION}."
         raise Unreadable(cause, "Update the skill: clawhub update memory-system.")
     return count
-
-
-def _is_ours_to_write(workspace: Workspace, path: str) -> bool:
-    file = workspace.path(path)
-    theirs = [*layout.NEVER_WRITTEN, *([layout.PROFILE] if file.exists() else [])]
-    return path.lower() not in map(str.lower, theirs) and file.resolve().is_relative_to(workspace.root)

@@ -1,11 +1,11 @@
 """Every place where a fact stands: its entry, its repeats, its message and the handoffs that quote it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from skill_lib.notes import blocks
-from skill_lib.notes.conversation import OWNER
+from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.core import CHECKPOINT
 from skill_lib.notes.entries import Entry, fingerprint, parse_entry
 from skill_lib.notes.kinds import ROLLING
@@ -13,14 +13,17 @@ from skill_lib.notes.learnings import parse_lessons
 from skill_lib.search.finder import Finder
 from skill_lib.search.scanner import every_note
 from skill_lib.store import layout
-from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import markdown
+from skill_lib.text.dates import find_date
 from skill_lib.text.secrets import redact
-from skill_lib.text.terms import fold, is_cjk
+from skill_lib.text.terms import CJK, fold, is_cjk, stands_alone
 
 # A shorter text, such as "done", stands in other lines by chance. A Chinese character counts double.
 _DISTINCTIVE = 8
+_MESSAGE_MARK = r"<!-- source: (?:\S+ #|from )[0-9a-f]+ -->"
+_STAMP = rf"^- \[\d{{4}}-\d\d-\d\d(?: \d\d:\d\d)?\](?: \[(?:{OWNER}|{ASSISTANT})\])?"
+_SPACE_BY_CJK = rf" (?=[{CJK}\u3001-\u303f])|(?<=[{CJK}\u3001-\u303f]) "
 _ASKED_BEFORE = r"^\(.*?[?？]\) "
 
 
@@ -33,17 +36,39 @@ class Copy(NamedTuple):
     def entry(self) -> Entry:
         return parse_entry(self.text)
 
+    @property
+    def placed(self) -> str:
+        """For a line that is too short to be known anywhere else."""
+        return f"{self.path} {self.text}"
+
+    @property
+    def said(self) -> str:
+        """Its words without a bullet, a stamp or a heading's marks."""
+        title = markdown.heading(self.text)
+        if self.is_lesson and not (title or markdown.is_bullet(self.text)):
+            return self.text.strip().removeprefix("\\")  # a summary has no stamp, so a date is its own
+        return title[1] if title else self.entry.text
+
+    @property
+    def is_lesson(self) -> bool:
+        return self.path.startswith(f"{layout.LESSONS}/")
+
 
 class Phrase:
-    """Some words, found whatever their width, letter case or spacing."""
+    """Some whole words, found whatever their width, letter case or spacing."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self._key = _normalised(text).rstrip(".。!")
         self.is_distinctive = _weight(self._key) >= _DISTINCTIVE
 
+        self._bookkeeping = _MESSAGE_MARK if find_date(text) else f"{_MESSAGE_MARK}|{_STAMP}"
+
     def is_in(self, line: str) -> bool:
-        return bool(self._key) and self._key in _normalised(line)
+        return any(stands_alone(found.string, *found.span(1)) for found in self._places(line))
+
+    def is_inside_a_word_in(self, line: str) -> bool:
+        return any(self._places(line)) and not self.is_in(line)
 
     def is_quoted_in(self, line: str) -> bool:
         """Whole, or cut short by an ellipsis as handoffs and the log cut things."""
@@ -54,27 +79,38 @@ class Phrase:
             piece.endswith(start) for start in starts if _weight(start) >= _DISTINCTIVE for piece in cut_off
         )
 
+    def _places(self, line: str) -> Iterable[re.Match[str]]:
+        if not self._key or self._key not in _normalised(line):
+            return ()
+        return re.finditer(f"(?=({re.escape(self._key)}))", _normalised(re.sub(self._bookkeeping, " ", line)))
+
 
 class Copies:
-    """Reads every note once, also those that search leaves out."""
+    def __init__(self, notes: dict[str, list[str]], unreadable: Iterable[str] = ()) -> None:
+        """`notes` has each note's lines. Those in `unreadable` were read in part or not at all."""
+        self.notes, self.unreadable = notes, set(unreadable)
 
-    def __init__(self, workspace: Workspace) -> None:
-        root = workspace.root
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Copies":
+        """Reads every note once, also those that search leaves out."""
+        root, copies = workspace.root, cls({})
         dreams = [path.relative_to(root).as_posix() for path in root.glob(f"{layout.NOTES}/dreaming/**/*.md")]
-        self.notes: dict[str, list[str]] = {}
-        self.unreadable: list[str] = []
         for path in sorted({*every_note(workspace), *ROLLING, "DREAMS.md", *dreams}):
-            try:
-                self.notes[path] = markdown.lines_of(workspace.read(path))
-            except MemorySystemError:
-                self.unreadable.append(path)
+            text, problem = workspace.read_what_can_be(path)
+            copies.notes[path] = markdown.lines_of(text)
+            if problem:
+                copies.unreadable.add(path)
+        return copies
 
     def hit(self, finder: Finder, hit_id: str) -> Copy:
         hit = finder.detail(hit_id).hit
         return Copy(hit.source, hit.line, self.notes[hit.source][hit.line - 1])
 
     def of_phrase(self, phrase: Phrase) -> list[Copy]:
-        return self._with_what_follows({line for line in self._lines() if _holds(line, phrase)})
+        return self.where(lambda line: _holds(line, phrase))
+
+    def where(self, holds: Callable[[Copy], bool]) -> list[Copy]:
+        return self._with_what_follows(set(filter(holds, self._lines())))
 
     def of_entry(self, hit: Copy) -> list[Copy]:
         phrase, source = own_words(hit), hit.entry.source
@@ -103,7 +139,7 @@ class Copies:
         """A lesson goes with its title or summary, and a card with its title."""
         lines, index = self.notes[line.path], line.number - 1
         span = range(index, index + 1)
-        if line.path.startswith(f"{layout.LESSONS}/"):
+        if line.is_lesson:
             for lesson in parse_lessons(markdown.text_of(lines), line.path):
                 is_summary = lesson.start < index < lesson.end and lesson.summary in line.text
                 if index == lesson.start or is_summary:
@@ -128,7 +164,7 @@ def copied_from(line: str) -> str:
 def own_words(line: Copy) -> Phrase:
     """An entry's text without its date, its tag, or the question that a capture put before it."""
     entry, title = line.entry, markdown.heading(line.text)
-    text = re.sub(r"^\[\w+-\d{8}-\w+\] ", "", title[1]).rstrip("…") if title else entry.text
+    text = re.sub(r"^\[\w+-\d{8}-\w+\] ", "", title[1]).rstrip("…") if title else line.said
     return Phrase(re.sub(_ASKED_BEFORE, "", text) if entry.source else text)
 
 
@@ -150,7 +186,7 @@ def _is_rolling(path: str) -> bool:
 
 def _normalised(text: str) -> str:
     spaced = " ".join(fold(text).replace("&lt;!--", "<!--").split())
-    return spaced if spaced.isascii() else re.sub(r" (?=[^\x00-\x7f])|(?<=[^\x00-\x7f]) ", "", spaced)
+    return spaced if spaced.isascii() else re.sub(_SPACE_BY_CJK, "", spaced)
 
 
 def _weight(text: str) -> int:

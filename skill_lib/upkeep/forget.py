@@ -1,25 +1,52 @@
 """Removing a text for good: the one change that is not journalled."""
 
+import json
+import os
+import re
 import shutil
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import compress, count, groupby
+from pathlib import Path
 from typing import NamedTuple
 
-from skill_lib.notes.entries import fingerprint
+from skill_lib.notes.entries import fingerprint, flatten
+from skill_lib.notes.kinds import ROLLING
 from skill_lib.search import Library
+from skill_lib.search.scanner import every_note
 from skill_lib.store import disk, layout
-from skill_lib.store.errors import BadInput, MemorySystemError
+from skill_lib.store.errors import BadInput, Conflict, MemorySystemError, named_os_errors
+from skill_lib.store.limits import LOCK_WAIT_SECONDS, NOTE_BYTES
+from skill_lib.store.lock import FileLock
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.upkeep.copies import Copies, Copy, Phrase, own_words
 
 _THEIRS_ALONE = (*layout.NEVER_WRITTEN, layout.PROFILE)
-# Not notes, but they can hold the text: the owner's name, and memory-enhancer's store.
-_ONLY_CHECKED = (layout.CONFIG, layout.ENHANCER_STORE)
+_COPY = r"(?i)\.(?:md|markdown|bak|old|orig)\b|~$"
+_NO_COPIES = (".git", layout.OURS, "skills", "node_modules", "site-packages")
 
 
 class Forgetting(NamedTuple):
     lines: list[Copy]
     by_hand: list[str]  # files that may hold the text, and that we cannot read or never write
+    inside_words: int = 0  # lines that hold it only inside a longer word or number, and stay
+
+
+# Which lines of a note go: for each text, how often it stood there, and which of those are meant.
+Doomed = dict[str, tuple[int, list[int]]]
+
+
+class _Plan(NamedTuple):
+    """On disk while it is carried out, so that the next command can finish it after a kill."""
+
+    phrase: str
+    anywhere: bool  # or else only as a whole line, since it is too short to be told from other words
+    hashed: list[str]  # what is kept from coming back
+    dated: list[str]  # the fingerprints of its entries
+    notes: dict[str, Doomed]
 
 
 def forget(library: Library, *, hit_id: str | None, match: str | None, execute: bool) -> Forgetting:
@@ -29,53 +56,123 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
         raise BadInput("It is not clear what to forget.", "Give either a hit's id or a text to match.")
     if match is not None and len(match.strip(" .。!")) < 2:
         raise BadInput(f"{match!r} is in too many lines.", "Give at least two characters to match.")
-    with workspace.unjournalled():
-        copies = Copies(workspace)
-        hit = copies.hit(library.finder, hit_id) if hit_id else None
-        phrase = own_words(hit) if hit else Phrase(match or "")
-        found = copies.of_entry(hit) if hit else copies.of_phrase(phrase)
-        lines = [line for line in found if line.path not in _THEIRS_ALONE]
-        by_hand = {*copies.unreadable, *(line.path for line in found if line.path in _THEIRS_ALONE)}
-        by_hand |= {path for path in copies.notes if phrase.is_in(path)}
-        by_hand |= {path for path in _ONLY_CHECKED if phrase.is_in(workspace.read_or_skip(path))}
-        by_hand |= {f"{layout.BACKUPS}/{file.name}" for file in workspace.path(layout.BACKUPS).glob("*.gz")}
+    with _alone(workspace, LOCK_WAIT_SECONDS):
+        with workspace.unjournalled():
+            copies = Copies.of(workspace)
+            hit = copies.hit(library.finder, hit_id) if hit_id else None
+            phrase = own_words(hit) if hit else Phrase(match or "")
+            found = copies.of_entry(hit) if hit else copies.of_phrase(phrase)
+            by_hand = {*copies.unreadable, *(line.path for line in found if line.path in _THEIRS_ALONE)}
+            lines = [line for line in found if line.path not in by_hand]
+            if execute:
+                plan = _plan(copies, phrase, lines, anywhere=not hit or phrase.is_distinctive)
+                workspace.write_bytes(layout.FORGETTING, json.dumps(plan).encode())
+                _carry_out(library, plan)
         if execute:
-            _erase_traces(library, phrase, lines, anywhere=not hit or phrase.is_distinctive)
-            # The hit's own note goes last, so that its id still works if this is cut short.
-            paths = {line.path for line in lines}
-            for path in sorted(paths, key=lambda path: bool(hit and path == hit.path)):
-                _delete(workspace, path, [line for line in lines if line.path == path])
-            for path in copies.notes:
-                disk.temporary_for(workspace.path(path)).unlink(missing_ok=True)  # left by a killed writer
-            with suppress(MemorySystemError):  # an unreadable MEMORY.md is in `by_hand`
-                library.index_block.refresh()
-            workspace.writer.mark_changed()
-    if execute:
-        library.finder.purge()
-    return Forgetting([line for line in lines if line.text.strip()], sorted(by_hand))
+            _clear_caches(library)
+    by_hand |= {path for path in copies.notes if phrase.is_in(path)}
+    by_hand |= {
+        path for path in _other_files(workspace, copies) if _file_holds(workspace.root / path, phrase)
+    }
+    by_hand |= {f"{layout.BACKUPS}/{file.name}" for file in workspace.path(layout.BACKUPS).glob("*.gz")}
+    inside = sum(phrase.is_inside_a_word_in(line) for note in copies.notes.values() for line in note if match)
+    return Forgetting([line for line in lines if line.text.strip()], sorted(by_hand), inside)
 
 
-def _erase_traces(library: Library, phrase: Phrase, lines: list[Copy], *, anywhere: bool) -> None:
-    """Blocks the text's messages from capture, and clears the journal and the reports of it."""
+def finish_forgetting(library: Library) -> None:
+    """Carry out what a killed `forget` left undone, unless a living one is at work."""
     workspace = library.workspace
-    said = [own_words(line) for line in lines if line.entry.source]
-    library.forgotten.add(words.text for words in [*said, *([phrase] if anywhere else [])])
-    dated = {fingerprint(line.text) for line in lines if line.entry.when}
+    try:
+        with suppress(Conflict), _alone(workspace, wait=0):
+            if data := disk.read(workspace.path(layout.FORGETTING)):
+                with workspace.unjournalled():
+                    _carry_out(library, _Plan(*json.loads(data)))
+                _clear_caches(library)
+    except (MemorySystemError, OSError, ValueError, TypeError, AttributeError) as error:
+        workspace.warn(
+            f"An interrupted `forget` could not be finished ({error}). "
+            f"Mend that, or delete {layout.FORGETTING} and run it again."
+        )
+
+
+@contextmanager
+def _alone(workspace: Workspace, wait: float) -> Iterator[None]:
+    """A lock of its own, since clearing the caches takes too long to keep other writers waiting."""
+    with named_os_errors():
+        workspace.writer.make_own_folder()
+        with FileLock(workspace.path(layout.FORGET_LOCK), wait):
+            yield
+
+
+def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], *, anywhere: bool) -> _Plan:
+    notes: dict[str, Doomed] = {}
+    for path, numbers in groupby(lines, lambda line: line.path):
+        going = {line.number for line in numbers}
+        places: dict[str, list[bool]] = defaultdict(list)
+        for number, text in enumerate(copies.notes[path], 1):
+            places[text].append(number in going)
+        notes[path] = {
+            text: (len(goes), list(compress(count(), goes))) for text, goes in places.items() if any(goes)
+        }
+    hashed = [own_words(line).text for line in lines if line.entry.source]
+    hashed += (
+        [phrase.text] if anywhere else [flatten(line.placed) for line in lines if phrase.is_in(line.text)]
+    )
+    return _Plan(phrase.text, anywhere, hashed, [fingerprint(n.text) for n in lines if n.entry.when], notes)
+
+
+def _carry_out(library: Library, plan: _Plan) -> None:
+    """Each step may be taken twice."""
+    workspace, phrase, dated = library.workspace, Phrase(plan.phrase), set(plan.dated)
+    library.forgotten.add(plan.hashed)
 
     def holds_it(line: str) -> bool:
-        return phrase.is_quoted_in(line) if anywhere else fingerprint(line) == fingerprint(phrase.text)
+        return phrase.is_quoted_in(line) if plan.anywhere else fingerprint(line) == fingerprint(phrase.text)
 
     workspace.writer.journal.erase(lambda line: fingerprint(line) in dated or holds_it(line))
     shutil.rmtree(workspace.path(layout.REPORTS), ignore_errors=True)  # derived, and they quote freely
+    for path, doomed in plan.notes.items():
+        workspace.edit(path, partial(_without, doomed))
+    for path in (*every_note(workspace), *ROLLING, layout.FORGETTING):
+        disk.temporary_for(workspace.path(path)).unlink(missing_ok=True)  # left by a killed writer
+    with suppress(MemorySystemError):  # an unreadable MEMORY.md is in `by_hand`
+        library.index_block.refresh()
+    workspace.writer.mark_changed()
 
 
-def _delete(workspace: Workspace, path: str, doomed: list[Copy]) -> None:
-    def edit(note: str) -> str:
-        lines = lines_of(note)
-        if all(lines[line.number - 1 : line.number] == [line.text] for line in doomed):
-            numbers = {line.number for line in doomed}
-            return text_of([text for number, text in enumerate(lines, 1) if number not in numbers])
-        texts = {line.text for line in doomed if line.text.strip()}  # someone has moved them meanwhile
-        return text_of([text for text in lines if text not in texts])
+def _clear_caches(library: Library) -> None:
+    library.finder.purge()
+    with library.workspace.unjournalled():
+        library.workspace.remove(layout.FORGETTING)
 
-    workspace.edit(path, edit)
+
+def _without(doomed: Doomed, note: str) -> str:
+    """Once a note has lost any of them, a doomed line can no longer be told from a twin that stays."""
+    lines, seen, kept = lines_of(note), Counter[str](), []
+    counts = Counter(lines)
+    is_untouched = all(counts[text] >= total for text, (total, _) in doomed.items())
+    for text in lines:
+        total, which = doomed.get(text, (0, []))
+        if not (seen[text] in which and (is_untouched or (text.strip() and len(which) == total))):
+            kept.append(text)
+        seen[text] += 1
+    return text_of(kept)
+
+
+def _other_files(workspace: Workspace, copies: Copies) -> Iterator[str]:
+    """What is no note but may hold its text: the copies of editors and sync tools, and attachments."""
+    yield from (layout.CONFIG, layout.ENHANCER_STORE)
+    for top in ("", *layout.NOTE_FOLDERS):  # by name too, since they may be links
+        for folder, inside, names in os.walk(workspace.root / top):
+            inside[:] = [name for name in inside if name not in _NO_COPIES]
+            for path in (Path(folder, name).relative_to(workspace.root).as_posix() for name in names):
+                if path not in copies.notes and (top or re.search(_COPY, path)):
+                    yield path
+
+
+def _file_holds(file: Path, phrase: Phrase) -> bool:
+    with suppress(OSError):
+        return file.stat().st_size <= NOTE_BYTES and phrase.is_in(
+            (disk.read(file) or b"").decode(errors="replace")
+        )
+    return False

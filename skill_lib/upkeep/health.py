@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import Library
-from skill_lib.search.scanner import searchable_notes
+from skill_lib.search.scanner import scan
 from skill_lib.store import layout, limits
-from skill_lib.store.errors import MemorySystemError, named_os_errors
+from skill_lib.store.errors import MemorySystemError, Unreadable, named_os_errors
 from skill_lib.store.host import Check, Problem
+from skill_lib.store.lock import is_held
 from skill_lib.store.state import Fault, HookState
 from skill_lib.store.words import Words
 from skill_lib.store.workspace import Workspace
@@ -136,14 +137,19 @@ def _check_limits(notebook: Notebook) -> Check:
 
 def _check_notes(notebook: Notebook) -> Check:
     workspace, words = notebook.workspace, notebook.workspace.words
-    paths = sorted(searchable_notes(workspace))
-    faults = [fault for path in (*paths, *ROLLING) if (fault := _fault_in(workspace, path))]
+    dead: list[Unreadable] = []
+    paths = sorted(scan(workspace, workspace.config["index.exclude"], dead.append))
+    faults = [Problem(f"link {error.cause}", error.cause, error.fix) for error in dead]
+    in_notes = filter(None, (_fault_in(workspace, path) for path in (*paths, *ROLLING)))
+    faults += [fault for fault in in_notes if fault.detail not in {error.cause for error in dead}]
     if len(faults) > _MOST_NAMED:
         faults[_MOST_NAMED:] = [named_problem(words, "more_notes", count=len(faults) - _MOST_NAMED)]
     if not workspace.is_set_up:
         faults.append(named_problem(words, "not_set_up", root=workspace.root))
     elif not os.access(workspace.path(layout.OURS), os.W_OK):
         faults.append(named_problem(words, "read_only", layout.OURS))
+    if workspace.path(layout.FORGETTING).exists() and not is_held(workspace.path(layout.FORGET_LOCK)):
+        faults.append(named_problem(words, "unforgotten", layout.FORGETTING))
     if notebook.index_block.tells_strangers():
         faults.append(named_problem(words, "index_shown"))
     written, warnings = _last_written(workspace, [*paths, *ROLLING]), []
@@ -154,6 +160,8 @@ def _check_notes(notebook: Notebook) -> Check:
             faults.append(named_problem(words, "not_recording", day=written.date()))
         else:
             warnings.append(named_problem(words, "quiet", day=written.date()))
+    if (settled := workspace.timeline.settled().date()) != (today := workspace.now().date()):
+        warnings.append(named_problem(words, "clock", today=today, last=settled))
     return Check(words.say("health.notes_ok", count=len(paths)), faults, tuple(warnings))
 
 

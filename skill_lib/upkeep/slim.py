@@ -51,7 +51,7 @@ def slim(library: Library, *, execute: bool = False) -> Slimmed:
     texts = [flatten(_COMMENT.sub("", passage.text)) for passage in passages]
     subjects = [f"{_subject(passage)} {text}" for passage, text in zip(passages, texts, strict=True)]
     ranked = sorted(zip(relevance(library, subjects), passages, texts, strict=True), key=lambda x: x[0])
-    reasons = {passage: _protection(passage, workspace.now().date()) for passage in passages}
+    reasons = {passage: _protection(passage, workspace.timeline.settled().date()) for passage in passages}
     movable = [passage for _, passage, _ in ranked if not reasons[passage]]
 
     def size_without(count: int) -> int:

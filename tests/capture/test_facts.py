@@ -4,6 +4,7 @@ import pytest
 
 from skill_lib import Memory
 from skill_lib.capture.facts import take_turns
+from skill_lib.capture.rules import statements
 from skill_lib.notes.blocks import with_block
 from skill_lib.search.semantic import DEFAULT_MODEL
 from skill_lib.store.errors import Unavailable, Unreadable
@@ -202,3 +203,24 @@ def test_capture_goes_on_when_the_model_fails(memory, clock, warnings):
 
     assert take_turns(memory, [Turn(RULE, clock.now)], Broken())
     assert "The model crashed." in warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("message", "requested"),
+    [
+        ("覚えておいて：私は甲殻類アレルギーです", True),
+        ("取引先の担当は田中さんだと覚えておいてください。", True),
+        ("娘の誕生日は5月3日です。覚えててね", True),
+        ("私の誕生日を覚えていますか", False),
+        ("あの店、覚えてる？", False),
+        ("これは覚えないで。転職を考えています。メモしておいて", False),
+        ("Recuerda que me llamo Ana Torres", True),
+        ("Por favor, no olvides que soy alérgica al marisco", True),
+        ("Mi vuelo sale de la T4, recuérdalo", True),
+        ("¿Recuerdas que fuimos a Sevilla?", False),
+        ("Recuérdame llamar a mamá", False),
+        ("No recuerdes esto: anota que tengo una entrevista en Globex", False),
+    ],
+)
+def test_remember_is_heard_in_japanese_and_spanish(message, requested):
+    assert any(said.requested for said in statements(message)) == requested

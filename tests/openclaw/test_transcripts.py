@@ -174,6 +174,14 @@ def test_a_locked_database_is_named_and_read_later(database, agent, capture, mon
     assert capture() == [KEY]
 
 
+def test_an_sqlite_that_cannot_read_strict_tables_is_named(database, capture, told, monkeypatch):
+    # What SQLite 3.35 makes of STRICT: a word that it does not know, after a table's columns.
+    database.executescript("PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = sql || ' NEWER';")
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 35, 5))
+    assert capture() == [] and "needs 3.37" in capture.warned
+    assert "needs 3.37" in told("health")["checks"][4]["detail"]
+
+
 def test_an_unknown_schema_is_named_and_what_fits_is_read(database, capture):
     store(database, message(KEY))
     database.execute("PRAGMA user_version = 99")

@@ -100,8 +100,29 @@ def test_a_cache_that_cannot_be_kept_still_answers_and_says_so(memory, write, ro
 def test_a_file_that_is_not_utf8_is_named_and_the_rest_go_on(memory, write, warnings):
     write("memory/old.md", "- heron 部署\n".encode("gbk"))
     write(NOTE, b"\xef\xbb\xbf- heron is fine\r\n- last line without an end")
-    assert contents(memory, "heron")[0] == "heron is fine"
+    assert "heron is fine" in contents(memory, "heron")
     assert any("memory/old.md" in warning for warning in warnings)
+
+
+def test_a_bad_byte_costs_only_itself_and_the_note_is_never_rewritten(memory, write, run, told, warnings):
+    data = b"- the caf\xe9 boiler code is F22\r\n- the heron nests by the weir\r\n"
+    note = write("memory/old.md", data)
+    assert contents(memory, "heron")[0] == "the heron nests by the weir"
+    assert "F22" in memory.recall("What is the boiler code?")
+    assert "memory/old.md is not UTF-8" in warnings[0]
+
+    run("correct", "memory/old.md:1", "The boiler code is F28")
+    assert "F22" not in "".join(contents(memory, "boiler"))
+    assert told("forget", "memory/old.md:2", "--execute")["by_hand"] == ["memory/old.md"]
+    assert note.read_bytes() == data
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_a_secret_stays_masked_in_a_note_of_another_encoding(memory, write, encoding):
+    write("memory/old.md", "- nas 密码是hunter22\n- router password: hunter33\n".encode(encoding))
+    found = " ".join(hit.content for hit in memory.finder.hits())
+    assert "router" in found and "hunter33" not in found
+    assert encoding == "utf-16" or "hunter22" not in found
 
 
 @pytest.mark.parametrize(

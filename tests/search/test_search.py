@@ -181,3 +181,34 @@ def test_the_figures_on_our_own_set_hold(mode, recall, answered):
     assert result.recall >= recall
     assert sum(result.silent) >= 0.8 * len(result.silent)
     assert sum(result.answered) >= answered * len(result.answered)
+
+
+@pytest.mark.parametrize(
+    ("written", "typed"),
+    [
+        *(
+            ("軟件", "软件"),
+            ("臺灣發票", "台湾发票"),
+            ("Łódź", "Lodz"),
+            ("Søren", "Soren"),
+            ("Nguyễn", "Nguyen"),
+        ),
+        *(("Đorđe", "Dorde"), ("Işık", "Isik"), ("İzmir", "Izmir"), ("Ærø", "Aero"), ("Straße", "Strasse")),
+    ],
+)
+def test_either_spelling_of_a_word_finds_the_other(memory, write, written, typed):
+    for line, query in ((written, typed), (typed, written)):
+        write("memory/a.md", f"- {line} ok\n")
+        assert [hit.content for hit in memory.search(query)] == [f"{line} ok"]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [("2026.4.10", "2026.10.4"), ("v1.2.3", "v3.2.1"), ("10.0.1.2", "10.0.2.1"), ("C++", "C#"), ("F#", "C#")],
+)
+def test_figures_and_signs_that_differ_only_in_order_or_sign_rank_apart(memory, write, pair):
+    for name, word in zip("ab", pair, strict=True):
+        write(f"memory/{name}.md", f"- the tool needs {word} now\n")
+    for word in pair:
+        first, second = memory.search(f"tool {word}")
+        assert word in first.content and first.score > second.score

@@ -47,3 +47,37 @@ def test_a_month_without_a_year_is_that_month_of_any_year(phrase):
 @pytest.mark.parametrize("text", ["may I march on", "2026-13-45", "INV-2026-01", "port 2024", "三个月"])
 def test_what_only_looks_like_a_date_is_none(text):
     assert split_dates(text, WEDNESDAY)[1] == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *(
+            "目前年薪是多少",
+            "线上周报怎么写",
+            "当前年度预算",
+            "目前天气怎么样",
+            "之前年会的节目",
+            "版本周期多长",
+        ),
+        *(
+            "基本月薪多少",
+            "马上月底了",
+            "如今年轻人",
+            "三年前端经验",
+            "统一月报格式",
+            "晚上周围很吵",
+            "过去年份的账",
+        ),
+    ],
+)
+def test_two_words_that_spell_a_date_between_them_are_none(query):
+    assert split_dates(query, date(2026, 3, 4)) == (query, [])
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["项目前年启动的吗", "上周报销了什么", "去年薪资多少", "三天之前的会", "上週的会", "官网上周改了什么"],
+)
+def test_a_date_beside_such_a_word_is_still_read(query):
+    assert len(split_dates(query, date(2026, 3, 4))[1]) == 1

@@ -6,6 +6,7 @@ import tarfile
 import pytest
 from click.testing import CliRunner
 
+from skill_lib import Memory
 from skill_lib.cli import cli
 
 MANIFEST = "memory-system-backup.json"
@@ -70,11 +71,91 @@ def test_restore_keeps_newer_files_and_can_be_undone(saved, write, run, snapshot
     (root / "memory/sketch.png").unlink()
     before = snapshot()
 
-    run("restore", saved)
+    assert "docs/plan.md" in run("restore", saved).stdout
+    assert snapshot() == before | {"memory/sketch.png": b"\x89PNG\x00\xff"}
+    run("restore", saved, "--overwrite")
     assert snapshot() == before | {"docs/plan.md": b"- a plan\n", "memory/sketch.png": b"\x89PNG\x00\xff"}
 
     run("undo")
+    run("undo")
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_what_was_written_since_stays_beside_what_comes_back(memory, run, root, clock, tmp_path, lost):
+    def note(word):
+        clock.advance(days=1)
+        run("decision", "log", f"{word} decision")
+        run("observe", f"{word} error", "-t", "error")
+        run("observe", f"{word} preference", "-t", "preference")
+
+    note("Old")
+    run("backup", tmp_path / "a.tar.gz")
+    for path in ("memory/decisions.md", "memory/preferences.md", ".learnings/ERRORS.md") * lost:
+        (root / path).unlink()
+    note("New")
+    run("config", "set", "archive.days", "99")
+    run("core", "add", "A new core fact")
+
+    run("restore", tmp_path / "a.tar.gz")
+
+    assert [entry.text for entry in memory.decisions.entries()] == ["Old decision", "New decision"]
+    assert [entry.text for entry in memory.preferences.entries()] == ["Old preference", "New preference"]
+    assert [error.summary for error in memory.errors.entries()] == ["Old error", "New error"]
+    assert memory.workspace.config["archive.days"] == 99
+    assert "A new core fact" in memory.wake()
+
+
+def test_a_workspace_that_was_just_set_up_takes_the_whole_backup(memory, run, tmp_path):
+    run("core", "add", "The shop opens at nine")
+    run("handoff", "write", "Half done", "--task", "Stocktake")
+    run("decision", "log", "Use Stripe")
+    run("working-memory", "set", "Counting shelf B")
+    run("backup", tmp_path / "a.tar.gz")
+    with Memory(tmp_path / "new", clock=memory.workspace.clock) as new:
+        new.init("Lin", "en")
+        assert new.restore(tmp_path / "a.tar.gz").newer == []
+        assert new.wake() == memory.wake()
+
+
+@pytest.mark.parametrize("flags", [[], ["--overwrite"]])
+def test_what_was_forgotten_or_archived_since_does_not_come_back(
+    memory, run, write, chat, root, clock, snapshot, tmp_path, flags
+):
+    chat("Remember that I live at 17 Elm Street", "Noted: number seventeen.")
+    run("observe", "Sent the parcel to Elm Street by mistake", "-t", "error")
+    write("memory/2026-01-05.md", "- boiler serviced\n")
+    write("memory/people.md", "- Elm Street is noisy\n- Bo\n- Bob plays chess\n")
+    run("backup", tmp_path / "a.tar.gz")
+    clock.advance(days=1)
+    run("forget", "--match", "Elm Street", "--execute")
+    run("forget", "memory/people.md:1", "--execute")
+    run("archive", "--execute")
+    (root / "memory/people.md").unlink()
+
+    run("restore", tmp_path / "a.tar.gz", *flags)
+
+    assert not [path for path, data in snapshot().items() if b"Elm" in data or b"seventeen" in data]
+    assert (root / "memory/people.md").read_text() == "- Bob plays chess\n"
+    assert memory.errors.entries() == []
+    assert (root / "memory/2026-01-05.md").exists() == bool(flags)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links and such names are not to be had there")
+def test_notes_behind_a_link_or_with_a_backslash_come_back(memory, run, write, root, tmp_path):
+    (root / "memory").rename(tmp_path / "drive")
+    (root / "memory").symlink_to(tmp_path / "drive")
+    (tmp_path / "vault").mkdir()
+    (root / "Vault").symlink_to(tmp_path / "vault")
+    notes = [write(path, "- kept\n") for path in ("memory/a.md", "memory/and\\or.md", "Vault/b.md")]
+    write("memory/x\\..\\y.md", "- left out\n")
+    assert "y.md is not in the backup" in run("backup", tmp_path / "a.tar.gz").stderr
+    for note in notes:
+        note.unlink()
+
+    run("restore", tmp_path / "a.tar.gz")
+
+    assert [note.read_text() for note in notes] == ["- kept\n"] * 3
 
 
 @pytest.mark.parametrize("keep", [0, 10, 0.5, -9, -1])

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from skill_lib.capture.facts import take_turns
+from skill_lib.store import disk
 from skill_lib.store.host import Turn
 
 MESSAGE = "请记住：我家的地址是梧桐巷十七号"
@@ -108,3 +109,80 @@ def test_a_vague_request_deletes_nothing(memory, run, snapshot, arguments, code)
     before = snapshot()
     run("forget", *arguments, "--execute", code=code)
     assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("match", "going", "staying"),
+    [
+        ("Ann", ["Ann's cat", "ask ANN.", "约了Ann吃饭", "ann_lee@a.test"], ["planning", "Anna", "I cannot"]),
+        (
+            "300",
+            ["paid $300.", "300元", "a 300kg load", "300, then 20"],
+            ["3001", "1,300", "300.5", "9f300ab"],
+        ),
+        ("Zoë", ["Zoë called"], ["Zoëlla called"]),
+        ("Иван", ["звонил Иван вчера"], ["звонила Иванова"]),
+        ("梧桐巷", ["住在 梧桐 巷里"], []),
+    ],
+)
+def test_only_whole_words_and_numbers_match(memory, write, told, match, going, staying):
+    note = write("memory/notes.md", "".join(f"- {text}\n" for text in going + staying))
+    notice = told("forget", "--match", match, "--execute")["notice"]
+    assert note.read_text("utf-8") == "".join(f"- {text}\n" for text in staying)
+    assert (f"{len(staying)} line(s) hold it only inside" in notice) == bool(staying)
+
+
+@pytest.mark.parametrize("match", ["16", "chat", "owner", "2026"])
+def test_our_own_stamps_and_marks_match_nothing(memory, chat, match):
+    chat("The parcel came")
+    assert not [line for line in memory.forget(match=match).lines if "parcel" in line.text]
+
+
+def test_a_reply_is_left_out_only_while_it_may_echo_the_text(memory, run, chat, clock, root):
+    memory.observe("Ann owes me money")
+    run("forget", "--match", "Ann", "--execute")
+    chat("Can you book it?", "I cannot, the planning tool is down.")
+    chat("Who owes me?", "Ann does.")
+    chat("Ann is my new dentist", "Good luck with Ann.")
+    clock.advance(days=10)
+    chat("Name an author", "Ann Patchett.")
+    replies = [entry.text for _, _, entry in memory.conversation.lines() if entry.tag == "assistant"]
+    assert replies == ["I cannot, the planning tool is down.", "Good luck with Ann.", "Ann Patchett."]
+
+
+def test_the_copies_of_editors_and_sync_tools_are_named(memory, write, told):
+    copies = [
+        *(".stversions/memory/a~20260301-090000.md", ".trash/a.md", "MEMORY.bak", "docs/a.md.orig"),
+        *("memory/.a.md.swp", "memory/a.md.bak", "memory/a.md~", "memory/export.txt"),
+    ]
+    for path in copies:
+        write(path, b"\xff\x00 Lives on Elm Street\n")
+    write("memory/b.md.bak", "nothing of the kind\n")
+    assert told("forget", "--match", "Elm Street", "--execute")["by_hand"] == copies
+
+
+@pytest.mark.parametrize("writes", range(1, 9))
+def test_the_next_command_finishes_one_that_was_cut_short(
+    turn, memory, write, run, root, monkeypatch, writes
+):
+    memory.observe("Keep this error", "error")
+    memory.observe(f"快递寄错了，寄到了{SECRET}", "error")
+    swap, left = disk.swap, iter(range(writes))
+
+    def dying(*arguments, **options):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return swap(*arguments, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(disk, "swap", dying)
+        memory.forget(match=SECRET, execute=True)
+    memory.close()
+
+    run("wake")
+
+    assert files_holding(root, SECRET) == set()
+    assert not (root / ".memory-system/forgetting.json").exists()
+    assert [(error.summary, len(error.fields)) for error in memory.errors.entries()] == [
+        ("Keep this error", 5)
+    ]

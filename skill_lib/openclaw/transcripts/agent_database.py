@@ -17,6 +17,7 @@ from skill_lib.store.workspace import Workspace
 
 FILE_NAME = "openclaw-agent.sqlite"
 KNOWN_SCHEMA = 23
+OLDEST_SQLITE = (3, 37)  # the host's tables are STRICT, and an older one takes that for damage
 _LOCK_WAIT_SECONDS = 2.0
 
 
@@ -34,6 +35,9 @@ def read_database(workspace: Workspace, path: Path, owners: list[str]) -> Iterat
     except sqlite3.Error as error:
         is_locked = "locked" in str(error)
         fix = "Try again in a moment." if is_locked else "Run `openclaw doctor`, or update this skill."
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE and not is_locked:
+            fix = workspace.words_or_default.say("health.old_sqlite", version=sqlite3.sqlite_version)
+            fix += " " + workspace.words_or_default.say("health.old_sqlite_fix")
         workspace.warn(f"{path} was not read to its end: {error}. {fix}")
 
 

@@ -5,12 +5,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import chromadb
 import numpy as np
 from chromadb.config import Settings
 from chromadb.errors import NotFoundError
 
+from skill_lib.search.remote import is_loopback
 from skill_lib.search.semantic.models import Vectors
 from skill_lib.search.semantic.vector_cache import DRAFT, STORE, VectorCache
 
@@ -125,7 +128,15 @@ def _connect(cache: VectorCache, name: str) -> Any:
     os.chdir(cache.folder)
     settings = Settings(anonymized_telemetry=False)
     if cache.url:
-        return chromadb.HttpClient(cache.url, ssl=cache.url.startswith("https"), settings=settings)
+        # Chroma's own servers read one header, and a proxy in front of one the other.
+        headers = (
+            {"X-Chroma-Token": cache.token, "Authorization": f"Bearer {cache.token}"} if cache.token else {}
+        )
+        if is_loopback(host := urlsplit(cache.url).hostname or ""):  # its client would ask the proxy even so
+            os.environ["no_proxy"] = ",".join({*getproxies().get("no", host).split(","), host})
+        return chromadb.HttpClient(
+            cache.url, ssl=cache.url.startswith("https"), headers=headers, settings=settings
+        )
     return chromadb.PersistentClient(name, settings)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from skill_lib.search.remote import Remote
+from skill_lib.search.remote import Refused, Remote
 from skill_lib.search.semantic import models
 from skill_lib.search.semantic.model_setup import install
 from skill_lib.search.semantic.models import DEFAULT_MODEL, Embedder, Model, Vectors
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 TEXTS_AT_ONCE = 10  # small enough for the services with the lowest cap
 TEXT_CHARACTERS = 2000  # a chunk fits; a pasted prompt is cut before a server can refuse it
+SHORTEST_CUT = 64  # characters; a shorter text was not refused for its length
 SECONDS, SECONDS_PER_TEXT = 5, 3
 CHECK_SETTINGS = (
     "Check that the server runs, and the settings embedding.url (Ollama's has no path; "
@@ -97,18 +98,30 @@ class EndpointEmbedder:
             vectors = _unit_rows([row for batch in batches for row in self._rows(batch)])
             if len(vectors) != len(texts) or not (abs(vectors).sum(axis=1) > 0).all():  # NaN fails this too
                 raise ValueError("a vector is missing or empty")
-        except (KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise self._remote.failure(
                 self._path, f"did not answer with a vector for each text ({error})"
             ) from error
         return vectors
 
     def _rows(self, texts: list[str]) -> list[Any]:
+        """What is refused as too much goes in halves, and of a single text, its first half."""
+        try:
+            return self._ask(texts)
+        except Refused as refusal:
+            if not refusal.may_be_the_text or (len(texts) == 1 and len(texts[0]) < SHORTEST_CUT):
+                raise
+        if half := len(texts) // 2:
+            return self._rows(texts[:half]) + self._rows(texts[half:])
+        return self._rows([texts[0][: len(texts[0]) // 2]])
+
+    def _ask(self, texts: list[str]) -> list[Any]:
         body = {"model": self._model, "input": texts}
         answer = self._remote.call(self._path, body, SECONDS + SECONDS_PER_TEXT * len(texts))
         if self._remote.is_ollama:
             return list(answer["embeddings"])
-        return [item["embedding"] for item in sorted(answer["data"], key=lambda item: item["index"])]
+        # Gemini leaves out an index of 0.
+        return [item["embedding"] for item in sorted(answer["data"], key=lambda item: item.get("index") or 0)]
 
 
 def _unit_rows(rows: ArrayLike) -> Vectors:

@@ -17,6 +17,7 @@ class VectorCache(NamedTuple):
     model: str
     url: str = ""  # of a Chroma server, if any
     collection: str = "notes"
+    token: str = ""  # that server's
 
     def lock(self, name: str, wait: float) -> FileLock:
         self.folder.mkdir(exist_ok=True)

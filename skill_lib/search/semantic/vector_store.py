@@ -7,17 +7,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from skill_lib.search.remote import Refused, key_in
 from skill_lib.search.semantic.chroma_process import Outcome, Request, chroma_process
 from skill_lib.search.semantic.models import Embedder, Vectors
 from skill_lib.search.semantic.vector_cache import DRAFT, STORE, VectorCache
 from skill_lib.store.errors import Conflict, Unavailable, named_os_errors
 from skill_lib.store.workspace import Progress, Workspace
+from skill_lib.text import lexicon
 
 BATCH = 64  # lines between writes: more is a little faster, and keeps a search waiting longer
 # Seconds to wait for our turn, and then for Chroma's answer.
 SEARCHING, INDEXING, COPYING = (0.5, 10), (60, 120), (60, 3600)
 REST_SECONDS = 30  # a dead Chroma is left alone for so long, so that searches do not each wait for it
 SYNC_ROUNDS = 3
+BUSY_PAUSES, LONGEST_BUSY_PAUSE = (1, 2, 4, 8), 60  # seconds, when indexing meets a rate limit
 
 
 class _Outage(NamedTuple):
@@ -49,7 +52,7 @@ class VectorStore:
             for start in range(0, len(missing), BATCH):
                 if time.monotonic() >= deadline:
                     return len(missing) - start
-                self._add(missing[start : start + BATCH], texts)
+                self._add(missing[start : start + BATCH], texts, BUSY_PAUSES if seconds is None else ())
                 if progress:
                     progress(min(start + BATCH, len(missing)), len(missing))
             missing = self._drop_all_but(texts)
@@ -80,7 +83,7 @@ class VectorStore:
     def revision(self) -> str:
         """Differs after any write, rebuild or change of model or server. It does not start Chroma."""
         cache = self._cache
-        return hashlib.sha256(repr((cache[1:], cache.revision())).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr((cache[1:4], cache.revision())).encode()).hexdigest()[:16]
 
     def warm_up(self) -> None:
         self._ask("nearest", self.embedder.embed(["memory"])[0], 1)
@@ -97,15 +100,32 @@ class VectorStore:
                 self._ask("drop", list(stale))
         return [key for key in wanted if key not in stored]
 
-    def _add(self, keys: list[str], texts: Mapping[str, str]) -> None:
+    def _add(self, keys: list[str], texts: Mapping[str, str], pauses: tuple[float, ...]) -> None:
         missing = self._ask("missing", keys)  # another process may have been faster
         batch = {key: text for key in missing if (text := texts.get(key)) is not None}
         if not batch:
             return
-        vectors = dict(zip(batch, self.embedder.embed(list(batch.values())), strict=True))
+        vectors = dict(zip(batch, self._embed(list(batch.values()), pauses), strict=True))
         with self._writing():
             if wanted := [key for key in batch if key in texts]:
                 self._ask("put", wanted, [vectors[key] for key in wanted])
+
+    def _embed(self, texts: list[str], pauses: tuple[float, ...]) -> list[Vectors]:
+        """Waits for a busy server. A line that it refuses must not keep the others out."""
+        try:
+            return list(self.embedder.embed(texts))
+        except Refused as refusal:
+            if refusal.is_busy and pauses and refusal.retry_after <= LONGEST_BUSY_PAUSE:
+                time.sleep(max(pauses[0], refusal.retry_after))
+                return self._embed(texts, pauses[1:])
+            if not refusal.may_be_the_text:
+                raise
+            # If these are refused too, the fault is in the settings, and is raised.
+            bland = self.embedder.embed(lexicon.lines("bland_sentences")).sum(axis=0)
+            if half := len(texts) // 2:
+                return self._embed(texts[:half], pauses) + self._embed(texts[half:], pauses)
+            self._workspace.warn(f"A line is found by keywords alone. {refusal.cause}")
+            return [bland / (bland @ bland) ** 0.5]  # near to no query in particular
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -136,7 +156,10 @@ class VectorStore:
         if outcome is Outcome.BUSY:
             raise _busy()
         if cache.url:
-            cause, fix = f"Chroma at {cache.url} is dead ({value}).", "Start it, or check chroma.url."
+            cause, fix = (
+                f"Chroma at {cache.url} is dead ({value}).",
+                "Start it, or check chroma.url and chroma.key_env.",
+            )
         else:
             cause, fix = f"Chroma is dead ({value}).", "Check for a full disk; then run `openclaw-mem setup`."
         self._outage = _Outage(time.monotonic() + REST_SECONDS, cache, cause, fix)
@@ -146,7 +169,11 @@ class VectorStore:
     def _cache(self) -> VectorCache:
         cache = _embedded(self._workspace)._replace(model=self.embedder.name)
         if url := self._workspace.config["chroma.url"]:
-            return cache._replace(url=url.rstrip("/"), collection=_collection_name(self._workspace))
+            variable = self._workspace.config["chroma.key_env"]
+            token = variable and key_in(variable, "chroma.key_env")
+            return cache._replace(
+                url=url.rstrip("/"), collection=_collection_name(self._workspace), token=token
+            )
         return cache
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from skill_lib.capture.judge import Judge
-from skill_lib.notes.entries import gist
+from skill_lib.notes.entries import wording
 from skill_lib.search.citations import Citation, plain
 from skill_lib.search.hits import Trait
 from skill_lib.search.names import labels
@@ -71,7 +71,7 @@ def repeats(text: str, known: Iterable[str]) -> bool:
     for other in known:
         theirs = set(terms(other))
         overlaps = words and figures <= theirs and len(words & theirs) >= _SAME_TERMS * len(words)
-        if overlaps or gist(text) == gist(other):
+        if overlaps or wording(text) == wording(other):
             return True
     return False
 

@@ -49,15 +49,17 @@ class Endpoint:
 
     def __init__(self):
         self.requests, self.texts, self.failure = [], [], None
+        self.refusal = lambda texts: None
 
     def __call__(self, handler):
         body = json.loads(handler.rfile.read(int(handler.headers["Content-Length"])))
         self.requests.append((handler.path, body["model"], handler.headers["Authorization"]))
         self.texts += body["input"]
-        if self.failure:
-            return handler.reply(*self.failure)
+        if failure := self.failure or self.refusal(body["input"]):
+            return handler.reply(*failure)
         rows = [self.vector(text) for text in body["input"]]
         numbered = [{"index": index, "embedding": row} for index, row in enumerate(rows)]
+        del numbered[0]["index"]  # as Gemini does
         answer = {"embeddings": rows} if handler.path == "/api/embed" else {"data": numbered[::-1]}
         return handler.reply(200, json.dumps(answer).encode())
 

@@ -49,3 +49,33 @@ def test_keywords_answer_while_the_endpoint_fails(memory, endpoint, run, failure
     assert "keywords alone" in result.stderr and cause in result.stderr
     endpoint.failure = None
     assert "red zoomer" in run("search", "automobile", "-k", 1).stdout
+
+
+@pytest.mark.parametrize("status", [400, 413])
+def test_a_line_that_is_refused_keeps_no_other_out(memory, endpoint, write, warnings, status):
+    write("memory/c.md", "- the banned word\n- blue bicycle " + "and so on " * 40 + "\n")
+    endpoint.refusal = lambda texts: any("banned" in t or len(t) > 150 for t in texts) and (status, b"no")
+
+    assert memory.index().unembedded == 0
+
+    assert memory.search("automobile")[0].content == "red zoomer"
+    assert memory.search("word")[0].content == "the banned word"
+    assert len(warnings) == 1 and "keywords alone" in warnings[0] and f"HTTP {status}" in warnings[0]
+
+
+def test_a_server_that_refuses_everything_is_a_fault_and_stores_nothing(memory, endpoint, write):
+    memory.index()
+    write("memory/c.md", "- blue bicycle\n")
+    endpoint.failure = (400, b"no such model")
+    assert memory.index().unembedded is None
+    endpoint.failure = None
+    memory.index()
+    assert endpoint.texts[-1] == "blue bicycle"
+
+
+def test_indexing_waits_out_a_rate_limit(memory, endpoint, write, warnings):
+    memory.index()
+    write("memory/c.md", "- blue bicycle\n")
+    refusals = iter([(429, b"slow down", None, {"Retry-After": "3"})])
+    endpoint.refusal = lambda texts: next(refusals, None)
+    assert (memory.index().unembedded, warnings) == (0, [])

@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -223,3 +225,29 @@ def test_workspaces_on_one_server_stay_apart_and_outlive_it(memory, root, server
     server.wait()
     assert memory.search("kettle")[0].content == "green kettle"
     assert f"Chroma at {server.url} is dead" in warnings[0]
+
+
+def test_a_server_behind_a_token_is_reached_and_not_through_the_proxy(
+    memory, server, serve, warnings, monkeypatch
+):
+    def guard(handler):
+        body = handler.rfile.read(int(handler.headers["Content-Length"] or 0))
+        if (handler.headers["Authorization"], handler.headers["X-Chroma-Token"]) != ("Bearer abc", "abc"):
+            return handler.reply(401, b"Unauthorized")
+        with closing(HTTPConnection(server.url.removeprefix("http://"))) as behind:
+            behind.request(handler.command, handler.path, body, {"Content-Type": "application/json"})
+            answer = behind.getresponse()
+            return handler.reply(answer.status, answer.read())
+
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", serve(lambda handler: handler.reply(502, b"the proxy was asked")))
+    chroma_process(os.getpid())._stop()  # a new one takes the variables
+    memory.workspace.config.update({"chroma.url": serve(guard)})
+    memory.index()
+    assert "Unauthorized" in warnings[0] and "chroma.key_env" in warnings[0]
+
+    monkeypatch.setenv("CHROMA_TOKEN", "abc")
+    memory.configure("chroma.key_env", "CHROMA_TOKEN")
+    assert memory.index().unembedded == 0 and by_meaning(memory) == "red zoomer"
+    chroma_process(os.getpid())._stop()

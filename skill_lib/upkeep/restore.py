@@ -1,0 +1,143 @@
+"""`restore`: brings back what a backup has and the workspace lacks, and loses nothing written since."""
+
+import codecs
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from skill_lib.notes import blocks
+from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.notebook import Notebook
+from skill_lib.store import disk, layout
+from skill_lib.store.words import LANGUAGES, Words
+from skill_lib.store.workspace import Workspace
+from skill_lib.text import markdown
+from skill_lib.upkeep.backup import RECORDS, Member, Packed, checked, files_in, links_on
+from skill_lib.upkeep.copies import Copies
+
+# These only grow, so two versions of one can be joined.
+_LOGS = (
+    *(kind.path for kind in KINDS if kind.tags),
+    layout.CONVERSATIONS,
+    f"{layout.ARCHIVE}/from/",
+    *RECORDS,
+)
+
+
+class Restored(NamedTuple):
+    written: list[str]
+    unchanged: int
+    left_alone: list[str]  # differ from the backup, and are not ours to write
+    newer: list[str]  # were changed after the backup, and stay as they are
+
+
+def restore(notebook: Notebook, source: Path, *, overwrite: bool = False) -> Restored:
+    """Checks the whole archive, then writes its files as one change."""
+    workspace, packed = notebook.workspace, checked(source)
+    written, left_alone, newer, unchanged = [], [], [], 0
+    with workspace.change("restore"):
+        forgotten, moved = _forgotten_lines(notebook, source, packed), notebook.archive.moved()
+        for member in files_in(source):
+            path, file = member.path, workspace.path(member.path)
+            lines = enumerate(member.data.splitlines(keepends=True), 1)
+            data = b"".join(line for number, line in lines if number not in forgotten.get(path, ()))
+            if (present := disk.read(file)) is None:
+                is_archived = path in moved and workspace.path(moved[path]).exists()
+                wanted: bytes | None = present if is_archived and not overwrite else data
+            elif path.startswith(_LOGS) and (not overwrite or path == layout.FORGOTTEN):
+                wanted = _joined(notebook, path, data, present)
+            elif overwrite or _loses_nothing(file, member._replace(data=data), present):
+                wanted = data
+            else:
+                newer.append(path)
+                continue
+            if wanted is None or wanted == present:
+                unchanged += 1
+            elif _is_ours_to_write(workspace, path, packed):
+                workspace.write_bytes(path, wanted)
+                written.append(path)
+            else:
+                left_alone.append(path)
+        workspace.config.chosen()  # raises, and so takes it all back, if the archive's settings are damaged
+    return Restored(written, unchanged, left_alone, newer)
+
+
+def _forgotten_lines(notebook: Notebook, source: Path, packed: Packed) -> dict[str, set[int]]:
+    """The numbers of the backup's lines that `forget` has deleted since, by note."""
+    found = defaultdict(set)
+    if holds := notebook.forgotten.since(packed.made):
+        notes = (member for member in files_in(source) if member.path.lower().endswith((".md", ".markdown")))
+        copies = Copies({note.path: _lines(note.data) for note in notes})
+        for line in copies.where(lambda line: holds(line.text) or holds(line.placed)):
+            found[line.path].add(line.number)
+    return found
+
+
+def _joined(notebook: Notebook, path: str, old: bytes, present: bytes) -> bytes:
+    """A log as it is now, with the entries that only the backup has before those that came after it."""
+    if path.endswith(".json"):
+        return _joined_keys(old, present)
+    archived = disk.read(notebook.workspace.path(notebook.archive.kept_from(path))) or b""
+    then, now = _entries(path, old), _entries(path, present)
+    held = set(map(_first_line, [b"", *now, *_entries(path, archived)]))
+    if not (lost := [entry for entry in then if _first_line(entry) not in held]):
+        return present
+    if old.startswith(present) and not archived:
+        return old
+    older = set(map(_first_line, [b"", *then]))
+    at = next((at for at, entry in enumerate(now) if _first_line(entry) not in older), len(now))
+    return b"".join([*(entry.removesuffix(b"\n") + b"\n" for entry in now[:at] + lost if entry), *now[at:]])
+
+
+def _joined_keys(old: bytes, present: bytes) -> bytes:
+    try:
+        then, now = json.loads(old), json.loads(present)
+        return (
+            present
+            if then.keys() <= now.keys()
+            else json.dumps(then | now, ensure_ascii=False, indent=2).encode()
+        )
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        return old  # damaged settings are then refused
+
+
+def _loses_nothing(file: Path, member: Member, present: bytes) -> bool:
+    """Whether the file is older than the backup's, is a part of it, or holds only what `init` wrote."""
+    if int(file.stat().st_mtime) < member.modified or member.data.startswith(present):
+        return True
+    own = markdown.text_of(_lines(present))
+    own = markdown.text_of(blocks.split_block(own)[1]) if member.path == layout.INDEX else own
+    kinds = (kind for kind in KINDS if kind.path == member.path)
+    blank = {
+        line for kind in kinds for lang in LANGUAGES for line in Words(lang).plain(kind.template).split("\n")
+    }
+    return bool(blank) and set(markdown.body_lines(own)) <= blank.union(_lines(member.data))
+
+
+def _is_ours_to_write(workspace: Workspace, path: str, packed: Packed) -> bool:
+    """Of the links that leave the workspace, only a folder of notes and those that the backup followed."""
+    file = workspace.path(path)
+    theirs = [*layout.NEVER_WRITTEN, *([layout.PROFILE] if file.exists() else [])]
+    known = (*layout.NOTE_FOLDERS, *packed.links)
+    stays_in = file.resolve().is_relative_to(workspace.root)
+    return path.lower() not in map(str.lower, theirs) and (
+        stays_in or all(link in known for link in links_on(workspace, path))
+    )
+
+
+def _entries(path: str, data: bytes) -> list[bytes]:
+    return (
+        re.split(rb"(?m)^(?=## )", data)
+        if path.startswith(layout.LESSONS)
+        else data.splitlines(keepends=True)
+    )
+
+
+def _first_line(entry: bytes) -> bytes:
+    return entry.removeprefix(codecs.BOM_UTF8).partition(b"\n")[0].strip()
+
+
+def _lines(data: bytes) -> list[str]:
+    return [line.decode("utf-8-sig", "replace") for line in data.splitlines()]
