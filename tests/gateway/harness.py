@@ -221,8 +221,15 @@ class Gateway:
         with self._connect("node.event", event, **device) as unpaired:
             unpaired.wait(30)
         self.call("node.pair.approve", requestId=self.call("node.pair.list")["pending"][0]["requestId"])
-        with self._connect("node.event", event, **device):
-            return self.asked(text)
+
+        def is_taken():
+            """Just after a pairing, the host may refuse with an error that it marks as retryable."""
+            with self._connect("node.event", event, **device) as paired:
+                wait_for(lambda: paired.poll() or self._requests_with(text), repr(text))
+                return not paired.poll()
+
+        wait_for(is_taken, "the host to take the phone's message")
+        return self.asked(text)
 
     def _connect(self, method, params, **connection):
         request = json.dumps({"port": self.port, "method": method, "params": params, **connection})
@@ -240,7 +247,10 @@ class Gateway:
 
     def asked(self, text):
         """The model's request for the message that holds `text`."""
-        return wait_for(lambda: [one for one in self.model.requests if text in one.prompt], repr(text))[0]
+        return wait_for(lambda: self._requests_with(text), repr(text))[0]
+
+    def _requests_with(self, text):
+        return [one for one in self.model.requests if text in one.prompt]
 
     def say(self, text, sender=OWNER, chat=None, timeout=120):
         """Send a Telegram message, directly or in the group `chat`, and wait for the answer."""

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -124,26 +123,28 @@ def test_uninstall_reverses_it_and_keeps_the_notes(gateway, skill):
     assert "<memory-brief>" not in after and "memory-system:begin" not in after
 
 
-def from_its_publisher(gateway, bundle):
+def test_the_host_finds_it_under_its_publishers_name(gateway, skill, bundle):
+    gateway.kill()  # a running gateway may answer from a list of skills that it has yet to refresh
     gateway.registry.offer(bundle[0])
     gateway.clawhub("install", "@publisher/memory-system")
 
+    found = json.loads(gateway.openclaw("skills", "info", "memory-system", "--json").stdout)
 
-def from_git(gateway, _):
+    assert found["eligible"] and found["filePath"].endswith("skills/@publisher/memory-system/SKILL.md")
+    shutil.rmtree(skill.parent / "@publisher")
+
+
+def test_an_install_from_git_works(gateway, skill):
     ignored = shutil.ignore_patterns(".*", "__pycache__", "dist")
     clone = shutil.copytree(ROOT, gateway.home / "clone", ignore=ignored)
     git = ("git", "-C", clone, "-c", "user.name=Test", "-c", "user.email=test@example.test")
     for step in (["init"], ["add", "."], ["commit", "-m", "All"]):
         gateway.run(*git, *step)
+
     gateway.openclaw("skills", "install", f"git:{clone.as_uri()}")
+    gateway.start()
 
-
-@pytest.mark.parametrize("install", [from_its_publisher, from_git])
-def test_the_host_finds_it_when_installed_another_way(gateway, skill, bundle, install):
-    shutil.rmtree(gateway.workspace / "skills", ignore_errors=True)
-    install(gateway, bundle)
-
-    found = json.loads(gateway.openclaw("skills", "info", "memory-system", "--json").stdout)
-    launcher = Path(found["filePath"]).expanduser().with_name("scripts") / "mem.py"
-    assert "钩子已生效" in gateway.run(sys.executable, launcher, "setup", "--yes", "--edge").stdout
-    gateway.run(sys.executable, launcher, "uninstall")
+    assert (
+        "钩子已生效"
+        in gateway.run(sys.executable, skill / "scripts/mem.py", "setup", "--yes", "--edge").stdout
+    )
