@@ -34,6 +34,8 @@ def archive_old(notebook: Notebook, days: int | None = None, *, execute: bool = 
     """What is more than `days` old; with `execute` it moves, as one change."""
     workspace = notebook.workspace
     days = _usual_days(workspace) if days is None else days
+    if (settled := workspace.timeline.settled().date()) != (today := workspace.now().date()):
+        workspace.warn(workspace.say("health.clock", today=today, last=settled))
     with workspace.change("archive") if execute else nullcontext():
         old = _old_notes(workspace, days)
         places = {path: notebook.archive.place_for(path, day) for path, day in old.items()}

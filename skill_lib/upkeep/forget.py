@@ -7,6 +7,7 @@ import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import partial
 from itertools import compress, count, groupby
 from pathlib import Path
@@ -42,6 +43,7 @@ Doomed = dict[str, tuple[int, list[int]]]
 class _Plan(NamedTuple):
     """On disk while it is carried out, so that the next command can finish it after a kill."""
 
+    at: str
     phrase: str
     anywhere: bool  # or else only as a whole line, since it is too short to be told from other words
     hashed: list[str]  # what is kept from coming back
@@ -65,7 +67,9 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
             by_hand = {*copies.unreadable, *(line.path for line in found if line.path in _THEIRS_ALONE)}
             lines = [line for line in found if line.path not in by_hand]
             if execute:
-                plan = _plan(copies, phrase, lines, anywhere=not hit or phrase.is_distinctive)
+                plan = _plan(
+                    copies, phrase, lines, workspace.now(), anywhere=not hit or phrase.is_distinctive
+                )
                 workspace.write_bytes(layout.FORGETTING, json.dumps(plan).encode())
                 _carry_out(library, plan)
         if execute:
@@ -104,7 +108,7 @@ def _alone(workspace: Workspace, wait: float) -> Iterator[None]:
             yield
 
 
-def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], *, anywhere: bool) -> _Plan:
+def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], now: datetime, *, anywhere: bool) -> _Plan:
     notes: dict[str, Doomed] = {}
     for path, numbers in groupby(lines, lambda line: line.path):
         going = {line.number for line in numbers}
@@ -118,13 +122,21 @@ def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], *, anywhere: bool) 
     hashed += (
         [phrase.text] if anywhere else [flatten(line.placed) for line in lines if phrase.is_in(line.text)]
     )
-    return _Plan(phrase.text, anywhere, hashed, [fingerprint(n.text) for n in lines if n.entry.when], notes)
+    return _Plan(
+        now.isoformat(),
+        phrase.text,
+        anywhere,
+        hashed,
+        [fingerprint(n.text) for n in lines if n.entry.when],
+        notes,
+    )
 
 
 def _carry_out(library: Library, plan: _Plan) -> None:
     """Each step may be taken twice."""
     workspace, phrase, dated = library.workspace, Phrase(plan.phrase), set(plan.dated)
-    library.forgotten.add(plan.hashed)
+    began = datetime.fromisoformat(plan.at)
+    library.forgotten.add([text for text in plan.hashed if not library.forgotten.covers(text, began)])
 
     def holds_it(line: str) -> bool:
         return phrase.is_quoted_in(line) if plan.anywhere else fingerprint(line) == fingerprint(phrase.text)

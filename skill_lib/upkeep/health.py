@@ -75,7 +75,8 @@ class Health(NamedTuple):
     def status(self) -> str:
         failed = [check.name for check in self.checks if not check.ok]
         fitting = (status for status, most in _MOST_FAILED.items() if len(failed) <= most)
-        return "repair" if "hooks" in failed else next(fitting, "repair")
+        is_cut_off = "hooks" in failed or any(fault.key.startswith("link ") for fault in self.faults)
+        return "repair" if is_cut_off else next(fitting, "repair")
 
     @property
     def faults(self) -> list[Problem]:

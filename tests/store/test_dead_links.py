@@ -41,7 +41,9 @@ def test_a_command_names_a_drive_that_is_not_mounted_and_makes_no_folder(unmount
 @pytest.mark.parametrize("name", ["memory", ".learnings", "memory/projects", "memory/core.md"])
 def test_health_search_and_a_turn_tell_of_it(unmount, memory, run, told, tmp_path, name):
     unmount(name)
-    notes = told("health")["checks"][1]
+    health = told("health")
+    notes = health["checks"][1]
+    assert health["status"] == "repair"
     assert not notes["ok"] and notes["detail"].count("which is not there") == 1
     assert "which is not there" in run("search", "anything").stderr
     assert "which is not there" in memory.before_turn("What is the boiler code?").beside
