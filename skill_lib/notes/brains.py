@@ -67,11 +67,8 @@ class Brains(Note):
         """Put a fact where that line stands, under that line's key."""
         lead = line[: line.rfind(_own_words(line))]
         old, new = re.match(_FACT, line), re.match(_FACT, text)
-        if (
-            old
-            and not (new and squash(new["key"]) == squash(old["key"]))
-            and "//" not in line[old.end() :][:2]
-        ):
+        names_it = old and new and squash(new["key"]) == squash(old["key"])
+        if old and not names_it and not line.startswith("//", old.end()):  # an address has no key
             lead = old["label"]
         elif markdown.heading(line) and not new:
             lead = "- "
@@ -109,10 +106,13 @@ class Brains(Note):
         return found
 
     def _without_past(self, brain: Brain, lines: list[str], key: str) -> list[str]:
-        """Without what a correction of that key's line added below it."""
-        keyed = [line.raw for line in _under_key(lines, key)][:1]
-        added = {new for line in keyed for new in self._corrections.successors(_own_words(line), brain.path)}
-        return [line for line in lines if line in keyed or fingerprint(line) not in added]
+        """Without the lines that the first release's `correct` added below that key's, in its place."""
+        keyed = next((line.raw for line in _under_key(lines, key)), None)
+        added: set[str] = set()
+        for line in lines:
+            if line == keyed or fingerprint(line) in added:
+                added |= self._corrections.successors(_own_words(line), brain.path)
+        return [line for line in lines if line == keyed or fingerprint(line) not in added]
 
     def _edit(self, brain: Brain, change: Callable[[list[str]], list[str]]) -> Brain:
         header = self._workspace.words.render("brain.md", name=brain.name)
@@ -151,9 +151,8 @@ def _under_key(lines: list[str], key: str) -> Iterator[markdown.Line]:
         fact, is_title = re.match(_FACT, line.raw), line.role is Role.HEADING
         if line.role in (Role.FRONTMATTER, Role.CODE) or (is_title and line.depth == 1):
             continue
-        if (is_title and squash(line.text).rstrip(":") == squash(key)) or (
-            fact and squash(fact["key"]) == squash(key)
-        ):
+        is_its_title = is_title and squash(line.text).rstrip(":") == squash(key)
+        if is_its_title or (fact and squash(fact["key"]) == squash(key)):
             yield line
 
 

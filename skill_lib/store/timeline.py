@@ -30,23 +30,29 @@ class Timeline:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def settled(self) -> datetime:
-        """Now; or, while a leap is not yet believed, the time before it. What expires goes by this."""
+    def before_leap(self) -> datetime | None:
+        """The last time that was believed, while the clock has leapt from it and is not believed yet."""
         now = self._workspace.now()
         seen = self._seen(now)
         is_believed = abs(now - seen.at) <= _LEAP or _BELIEVED_AFTER <= now - seen.leap <= _LEAP
-        return now if is_believed else self._workspace.local(seen.at)
+        return None if is_believed else self._workspace.local(seen.at)
+
+    def settled(self) -> datetime:
+        """Now, or the earlier side of a leap. What expires goes by this."""
+        now = self._workspace.now()
+        return min(now, self.before_leap() or now)
 
     def latest(self) -> datetime:
         """The last wall-clock time that a true stamp can have."""
-        return max(self._workspace.now(), self.settled()).replace(tzinfo=None) + _ZONES_APART
+        now = self._workspace.now()
+        return max(now, self.before_leap() or now).replace(tzinfo=None) + _ZONES_APART
 
     def note(self) -> None:
         """For each write to a note."""
         now = self._workspace.now()
         at, leap, repeats = self._seen(now)
         setback = (at.utcoffset() or timedelta()) - (now.utcoffset() or timedelta())
-        if abs(self.settled() - now) > _LEAP:
+        if self.before_leap():
             if not timedelta() <= now - leap <= _LEAP:
                 self._save(_Seen(at, now, repeats))
         elif setback or abs(now - at) > _NOTED_EVERY or leap != at or not self._workspace.load_state(_STATE):

@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import nullcontext
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from skill_lib.notes.links import Relinker
@@ -34,8 +35,8 @@ def archive_old(notebook: Notebook, days: int | None = None, *, execute: bool = 
     """What is more than `days` old; with `execute` it moves, as one change."""
     workspace = notebook.workspace
     days = _usual_days(workspace) if days is None else days
-    if (settled := workspace.timeline.settled().date()) != (today := workspace.now().date()):
-        workspace.warn(workspace.say("health.clock", today=today, last=settled))
+    if last := workspace.timeline.before_leap():
+        workspace.warn(workspace.say("health.clock", today=workspace.now().date(), last=last.date()))
     with workspace.change("archive") if execute else nullcontext():
         old = _old_notes(workspace, days)
         places = {path: notebook.archive.place_for(path, day) for path, day in old.items()}
@@ -48,13 +49,16 @@ def archive_old(notebook: Notebook, days: int | None = None, *, execute: bool = 
         def mended(path: str, lines: list[str]) -> list[str]:
             return links.lines(lines, path, places.get(path, path))
 
+        def mend(path: str, note: str) -> str:
+            return text_of(mended(path, lines_of(note)))
+
         ours = {
             path: lines for path, lines in notes.notes.items() if _is_ours_to_mend(workspace, notes, path)
         }
         relinked = [path for path, lines in ours.items() if mended(path, lines) != lines]
         if execute and places:
             for path in relinked:
-                workspace.edit(path, lambda note: text_of(mended(path, lines_of(note))), verbatim=True)  # noqa: B023
+                workspace.edit(path, partial(mend, path), verbatim=True)
             notebook.archive.move({path: old[path] for path in places})
         return Archived(
             days, places, _move_decisions(notebook, days, execute=execute), relinked, sorted(held)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skill_lib.notes import blocks
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.core import CHECKPOINT
-from skill_lib.notes.entries import Entry, fingerprint, parse_entry
+from skill_lib.notes.entries import Entry, digest, fingerprint, parse_entry
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.learnings import parse_lessons
 from skill_lib.search.finder import Finder
@@ -38,8 +38,8 @@ class Copy(NamedTuple):
 
     @property
     def placed(self) -> str:
-        """For a line that is too short to be known anywhere else."""
-        return f"{self.path} {self.text}"
+        """Stands for this line in this note, where its words are too few to be known by."""
+        return digest(f"{self.path} {self.text}")
 
     @property
     def said(self) -> str:

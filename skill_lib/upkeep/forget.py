@@ -13,7 +13,8 @@ from itertools import compress, count, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from skill_lib.notes.entries import fingerprint, flatten
+from skill_lib.notes.conversation import ASSISTANT
+from skill_lib.notes.entries import fingerprint
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.search import Library
 from skill_lib.search.scanner import every_note
@@ -118,18 +119,11 @@ def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], now: datetime, *, a
         notes[path] = {
             text: (len(goes), list(compress(count(), goes))) for text, goes in places.items() if any(goes)
         }
-    hashed = [own_words(line).text for line in lines if line.entry.source]
-    hashed += (
-        [phrase.text] if anywhere else [flatten(line.placed) for line in lines if phrase.is_in(line.text)]
-    )
-    return _Plan(
-        now.isoformat(),
-        phrase.text,
-        anywhere,
-        hashed,
-        [fingerprint(n.text) for n in lines if n.entry.when],
-        notes,
-    )
+    # A reply goes with its message. Its own words, such as "Noted", would match many others.
+    hashed = [own_words(line).text for line in lines if line.entry.source and line.entry.tag != ASSISTANT]
+    hashed += [phrase.text] if anywhere else [line.placed for line in lines if phrase.is_in(line.text)]
+    dated = [fingerprint(line.text) for line in lines if line.entry.when]
+    return _Plan(now.isoformat(), phrase.text, anywhere, hashed, dated, notes)
 
 
 def _carry_out(library: Library, plan: _Plan) -> None:

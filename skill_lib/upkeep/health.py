@@ -161,8 +161,8 @@ def _check_notes(notebook: Notebook) -> Check:
             faults.append(named_problem(words, "not_recording", day=written.date()))
         else:
             warnings.append(named_problem(words, "quiet", day=written.date()))
-    if (settled := workspace.timeline.settled().date()) != (today := workspace.now().date()):
-        warnings.append(named_problem(words, "clock", today=today, last=settled))
+    if last := workspace.timeline.before_leap():
+        warnings.append(named_problem(words, "clock", today=workspace.now().date(), last=last.date()))
     return Check(words.say("health.notes_ok", count=len(paths)), faults, tuple(warnings))
 
 

@@ -36,7 +36,7 @@ class Restored(NamedTuple):
 def restore(notebook: Notebook, source: Path, *, overwrite: bool = False) -> Restored:
     """Checks the whole archive, then writes its files as one change."""
     workspace, packed = notebook.workspace, checked(source)
-    written, left_alone, newer, unchanged = [], [], [], 0
+    written, left_alone, newer, unchanged = list[str](), list[str](), list[str](), 0
     with workspace.change("restore"):
         forgotten, moved = _forgotten_lines(notebook, source, packed), notebook.archive.moved()
         for member in files_in(source):
@@ -51,7 +51,7 @@ def restore(notebook: Notebook, source: Path, *, overwrite: bool = False) -> Res
             elif overwrite or _loses_nothing(file, member._replace(data=data), present):
                 wanted = data
             else:
-                newer.append(path)
+                (newer if _is_ours_to_write(workspace, path, packed) else left_alone).append(path)
                 continue
             if wanted is None or wanted == present:
                 unchanged += 1
@@ -70,7 +70,7 @@ def _forgotten_lines(notebook: Notebook, source: Path, packed: Packed) -> dict[s
     if holds := notebook.forgotten.since(packed.made):
         notes = (member for member in files_in(source) if member.path.lower().endswith((".md", ".markdown")))
         copies = Copies({note.path: _lines(note.data) for note in notes})
-        for line in copies.where(lambda line: holds(line.text) or holds(line.placed)):
+        for line in copies.where(lambda line: holds(f"{line.placed} {line.said}")):
             found[line.path].add(line.number)
     return found
 

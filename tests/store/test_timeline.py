@@ -68,3 +68,13 @@ def test_a_long_absence_is_believed_after_a_day(memory, clock):
     memory.decisions.log("still here")
     assert memory.workspace.timeline.settled() == clock.now
     assert len(memory.history()) == 2
+
+
+def test_a_clock_that_was_believed_and_then_set_right_expires_nothing_new(memory, clock):
+    for days in (365, 2, -367):
+        clock.advance(days=days)
+        memory.decisions.log(f"after {days} days")
+    memory.handoffs.write("begun", "Tax return")
+    memory.handoffs.close_idle()
+    assert [task.name for task in memory.handoffs.tasks()] == ["Tax return"]
+    assert [record.label for record in memory.history(2)] == ["handoff write", "decision log"]

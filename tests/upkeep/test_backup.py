@@ -212,3 +212,15 @@ def test_backup_never_overwrites_and_forget_names_the_backups(saved, run, told):
     name = told("backup")["path"].replace("\\", "/").rpartition("/")[2]
 
     assert f".memory-system/backups/{name}" in told("forget", "--match", "seventh floor")["by_hand"]
+
+
+def test_forgetting_one_thing_keeps_nothing_else_from_coming_back(memory, run, write, chat, clock, tmp_path):
+    chat("The locker is number 16", "Noted.")
+    note = write("memory/a.md", "- [2026-03-04 09:16] Noted the meter reading\n")
+    run("backup", tmp_path / "a.tar.gz")
+    clock.advance(days=1)
+    run("forget", "--match", "16", "--execute")
+    note.unlink()
+    run("restore", tmp_path / "a.tar.gz")
+    assert "meter reading" in note.read_text()
+    assert list(memory.conversation.lines()) == []
