@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, time, timedelta
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-if TYPE_CHECKING:
-    from skill_lib.store.workspace import Workspace
+from skill_lib.store.writer import Writer
 
 T = TypeVar("T")
 
@@ -26,8 +25,20 @@ class _Seen(NamedTuple):
     repeats: list[tuple[datetime, datetime]]  # wall-clock hours that came twice, after a move to the west
 
 
+class _Workspace(Protocol):
+    writer: Writer
+
+    def now(self) -> datetime: ...
+
+    def local(self, moment: datetime | None) -> datetime: ...
+
+    def load_state(self, name: str) -> dict[str, Any]: ...
+
+    def save_state(self, name: str, state: dict[str, Any]) -> None: ...
+
+
 class Timeline:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: _Workspace) -> None:
         self._workspace = workspace
 
     def before_leap(self) -> datetime | None:

@@ -50,7 +50,7 @@ class Workspace:
         self._ask_host_zone = host_zone
         self.notices = Notices(self.clock)
         self.timeline = Timeline(self)
-        self.writer = Writer(self.root, self.now, self.timeline.settled)
+        self.writer: Writer = Writer(self.root, self.now, self.timeline.settled)
         self.path = self.writer.path
         self.move = self.writer.move
         self.unjournalled = self.writer.unjournalled

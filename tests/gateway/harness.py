@@ -258,7 +258,9 @@ class Gateway:
         self.telegram.receive(text, sender, chat)
 
         def answers():
-            return [sent.text for sent in self.telegram.sent[answered:] if sent.chat == (chat or sender)]
+            texts = [sent.text for sent in self.telegram.sent[answered:] if sent.chat == (chat or sender)]
+            # After a kill, the host may send its last reply again.
+            return [one for one in texts if text != "/new" or "New session" in one]
 
         reply = wait_for(answers, f"an answer to {text[:60]!r}", timeout)[0]
         return Turn(self.model.requests[asked:], reply)

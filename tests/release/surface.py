@@ -221,6 +221,7 @@ def keep_up(run):
     run.write("USER.md", "- Has a cat\n")
     run("forget", "--match", "Elm Street")
     run("forget", "--match", "Elm Street", "--execute")
+    (run.root / "memory/core.md").unlink()
     run("restore", saved["path"])
     run("history")
     run("undo")

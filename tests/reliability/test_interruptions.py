@@ -24,7 +24,7 @@ COMMANDS = [
     ["undo"],
     ["archive", "--execute"],
     ["slim", "--execute"],
-    ["restore", "BACKUP"],
+    ["restore", "BACKUP", "--overwrite"],
 ]
 FORGET = ["forget", "--match", "Elm Street", "--execute"]
 NEVER = 10**9
@@ -117,14 +117,14 @@ def test_a_command_killed_at_any_step_happened_whole_or_not_at_all(scene, root, 
     assert (ended.code, seen) == (0, {0, 1})
 
 
-def test_a_killed_forget_tears_no_note_and_running_it_again_finishes_it(scene, run, root):
+def test_a_killed_forget_had_not_begun_or_is_finished_by_the_next_command(scene, run, root):
     before, after = scene.outcomes(FORGET)
     for step in count(1):
         if scene.attempt(FORGET, kill_at(root, step)).code != -signal.SIGKILL:
             break
-        notes = scene.recovered()
-        assert all(notes.get(path) in (before.get(path), after.get(path)) for path in before | notes)
-        run(*FORGET)
+        if scene.recovered() == before:
+            assert not (root / ".memory-system/forgotten.jsonl").exists()
+            run(*FORGET)
         assert scene.recovered() == after
         assert not [path for path in root.rglob("*") if path.is_file() and b"Elm St" in path.read_bytes()]
     assert step > 10

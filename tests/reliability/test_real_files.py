@@ -73,7 +73,7 @@ def test_no_command_changes_a_byte_that_is_not_ours(theirs, run, snapshot, tmp_p
     use("undo", 2)
     assert snapshot() == after
 
-    use("restore", tmp_path / "backup.tar.gz")
+    use("restore", tmp_path / "backup.tar.gz", "--overwrite")
     for name in ("OPENCLAW_MEM_CACHE", "PATH"):  # away from the developer's own model and OpenClaw
         monkeypatch.setenv(name, str(tmp_path / "nowhere"))
     use("uninstall")
