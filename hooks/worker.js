@@ -38,7 +38,8 @@ export class Worker {
     if (!this.#child && Date.now() - this.#startedAt > TURN_RESTARTS_AFTER_MS) this.#start();
     const deadline = Date.now() + ms;
     const timer = Promise.withResolvers();
-    const timeout = setTimeout(timer.resolve, ms, null);
+    // If the gateway itself has stalled, the answer may be waiting unread: timers run before input does.
+    const timeout = setTimeout(() => setImmediate(timer.resolve, null), ms);
     const attempt = async () => {
       if (!(await this.#ready) || Date.now() >= deadline) return null;
       return this.#send({ ...message, within: (deadline - Date.now()) / 1000 }, HUNG_MS);

@@ -231,12 +231,16 @@ def test_the_task_outlives_kill_9_and_no_worker_does(host):
     # The next test needs this setting, and a start is slow.
     host.configure({"session": {"groupScope": "main"}})
     host.start()
+    # The host resumes the turn that was cut off, which on two cores leaves no room for another.
+    wait_for(
+        lambda: (OWNER, host.model.default) in host.telegram.sent[sent:],
+        "the resumed turn's answer",
+        timeout=180,
+    )
     request = host.terminal("我们上次在聊什么？", session="new-window").request
     assert all(text in request.system for text in ("小舟", "博客迁移", "配置域名解析"))
     assert "我记得你，小舟；我们上次在做：我们开始做博客迁移" in request.prompt
     assert len(workers(host)) == 1
-    # The host resumes the turn that was cut off, and the next test must not take that answer for its own.
-    wait_for(lambda: (OWNER, host.model.default) in host.telegram.sent[sent:], "the resumed turn's answer")
 
 
 def test_a_group_that_shares_the_main_session_gets_nothing_and_gives_nothing(host):
