@@ -1,10 +1,10 @@
 """`memory/projects/NAME.md`: a Brain, the facts about one project that a sub-agent needs."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
-from skill_lib.notes.entries import checked, fingerprint, parse_entry
+from skill_lib.notes.entries import checked, fingerprint, own_text
 from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
@@ -65,7 +65,7 @@ class Brains(Note):
 
     def replace(self, brain: Brain, line: str, text: str) -> None:
         """Put a fact where that line stands, under that line's key."""
-        lead = line[: line.rfind(_own_words(line))]
+        lead = line[: line.rfind(own_text(line))]
         old, new = re.match(_FACT, line), re.match(_FACT, text)
         names_it = old and new and squash(new["key"]) == squash(old["key"])
         if old and not names_it and not line.startswith("//", old.end()):  # an address has no key
@@ -74,7 +74,7 @@ class Brains(Note):
             lead = "- "
         with self._workspace.change("brain set"):
             self._edit(brain, lambda lines: [lead + text if other == line else other for other in lines])
-            self._corrections.revive(_own_words(lead + text), subject=brain.path)
+            self._corrections.revive(own_text(lead + text), subject=brain.path)
 
     def read(self, brain: Brain) -> str:
         return redact(self._workspace.read(brain.path))
@@ -83,7 +83,7 @@ class Brains(Note):
         """The Brain as a sub-agent sees it: up to the limit, in whole lines."""
         words, gone = self._workspace.words, self._corrections.superseded()
         lines = markdown.body_lines(self.read(brain))
-        lines = [line for line in lines if not gone.has(_own_words(line), brain.path)]
+        lines = [line for line in lines if not gone.has(own_text(line), brain.path)]
         kept = whole_lines(lines, BRAIN_BYTES - 1, size=lambda line: len(line.encode()))
         if left_out := len(lines) - len(kept):
             kept.append(words.say("brief.left_out", count=left_out, path=brain.path))
@@ -107,11 +107,11 @@ class Brains(Note):
 
     def _without_past(self, brain: Brain, lines: list[str], key: str) -> list[str]:
         """Without the lines that the first release's `correct` added below that key's, in its place."""
-        keyed = next((line.raw for line in _under_key(lines, key)), None)
+        keyed = found.raw if (found := _line_of(lines, key)) else None
         added: set[str] = set()
         for line in lines:
             if line == keyed or fingerprint(line) in added:
-                added |= self._corrections.successors(_own_words(line), brain.path)
+                added |= self._corrections.successors(own_text(line), brain.path)
         return [line for line in lines if line == keyed or fingerprint(line) not in added]
 
     def _edit(self, brain: Brain, change: Callable[[list[str]], list[str]]) -> Brain:
@@ -140,29 +140,27 @@ class Brains(Note):
         return brain
 
 
-def _own_words(line: str) -> str:
-    title = markdown.heading(line)
-    return title[1] if title else parse_entry(line).text
-
-
-def _under_key(lines: list[str], key: str) -> Iterator[markdown.Line]:
-    """Each `## Key: value`, `- Key: value` and `## Key`."""
+def _line_of(lines: list[str], key: str) -> markdown.Line | None:
+    """The first `## Key: value`, `- Key: value` or `## Key`."""
     for line in markdown.walk(lines):
-        fact, is_title = re.match(_FACT, line.raw), line.role is Role.HEADING
-        if line.role in (Role.FRONTMATTER, Role.CODE) or (is_title and line.depth == 1):
+        if line.role in (Role.FRONTMATTER, Role.CODE) or (line.role is Role.HEADING and line.depth == 1):
             continue
-        is_its_title = is_title and squash(line.text).rstrip(":") == squash(key)
-        if is_its_title or (fact and squash(fact["key"]) == squash(key)):
-            yield line
+        fact = re.match(_FACT, line.raw)
+        if _is_title_of(line, key) or (fact and squash(fact["key"]) == squash(key)):
+            return line
+    return None
+
+
+def _is_title_of(line: markdown.Line, key: str) -> bool:
+    return line.role is Role.HEADING and squash(line.text).rstrip(":") == squash(key)
 
 
 def _with_fact(lines: list[str], key: str, value: str) -> list[str]:
     """Replaces the key's line, or the bullets under its heading; else adds `## Key: value`."""
-    line = next(_under_key(lines, key), None)
-    if line is None:
+    if (line := _line_of(lines, key)) is None:
         return [*lines, f"## {key}: {value}"]
     index, fact = line.at, re.match(_FACT, line.raw)
-    if fact and not (line.role is Role.HEADING and squash(line.text).rstrip(":") == squash(key)):
+    if fact and not _is_title_of(line, key):
         return [*lines[:index], fact["label"] + value, *lines[index + 1 :]]
     end = next((n for n in range(index + 1, len(lines)) if markdown.heading(lines[n])), len(lines))
     while not lines[end - 1].strip():

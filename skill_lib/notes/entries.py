@@ -130,6 +130,12 @@ def entries_of(text: str) -> list[Entry]:
     return found[1:] if preamble == 1 and len(found) > 1 else found
 
 
+def own_text(line: str) -> str:
+    """A line's words without a bullet, a stamp or a heading's marks."""
+    title = markdown.heading(line)
+    return title[1] if title else parse_entry(line).text
+
+
 def wording(text: str) -> str:
     """An entry's own words, however they were spaced, cased or ended. A date or number in front is theirs."""
     bare = squash(text if text.lstrip()[:1].isdigit() else markdown.strip_bullet(text))

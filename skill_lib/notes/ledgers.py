@@ -149,7 +149,11 @@ class Forgotten:
                 and stands_alone(folded, places[first], places[first + len(words) - 1] + 1)
             }
 
-        return (lambda text, other="": bool(found_in(text) - found_in(other))) if buckets else None
+        def holds(text: str, other: str = "") -> bool:
+            found = found_in(text)
+            return bool(found and found - found_in(other))
+
+        return holds if buckets else None
 
 
 def _bucket(text: str) -> int:

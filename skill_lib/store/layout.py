@@ -45,3 +45,4 @@ MOVES = ".memory-system/moves.jsonl"
 NOTE_FOLDERS = (NOTES, LESSONS, PARA, CONVERSATIONS)
 # The host's and the owner's: no command writes these.
 NEVER_WRITTEN = ("SOUL.md", "AGENTS.md", "TOOLS.md")
+THEIRS_ALONE = (*NEVER_WRITTEN, PROFILE)  # that one is only ever created

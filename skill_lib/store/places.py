@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from skill_lib.store import layout
-from skill_lib.store.links import require_reachable
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # Holds templates/, hooks/ and scripts/: the skill folder, or package data in a wheel.
@@ -27,8 +26,7 @@ def user_cache() -> Path:
 def find_root(explicit: str | os.PathLike[str] | None = None) -> Path | None:
     """The workspace that was named, else the nearest one that is set up."""
     if chosen := explicit or os.environ.get("OPENCLAW_MEM_ROOT"):
-        require_reachable(Path(chosen).expanduser())  # resolving would hide the link
-        return Path(chosen).expanduser().resolve()
+        return Path(chosen)
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if os.path.isfile(folder / layout.CONFIG)), None)
 

@@ -23,6 +23,10 @@ class _Seen(NamedTuple):
     at: datetime  # the last time that was believed
     leap: datetime  # when the clock first stood where it does now; `at` unless it has leapt
     repeats: list[tuple[datetime, datetime]]  # wall-clock hours that came twice, after a move to the west
+    is_stored: bool = True
+
+    def believes(self, now: datetime) -> bool:
+        return abs(now - self.at) <= _LEAP or _BELIEVED_AFTER <= now - self.leap <= _LEAP
 
 
 class _Workspace(Protocol):
@@ -45,8 +49,7 @@ class Timeline:
         """The last time that was believed, while the clock has leapt from it and is not believed yet."""
         now = self._workspace.now()
         seen = self._seen(now)
-        is_believed = abs(now - seen.at) <= _LEAP or _BELIEVED_AFTER <= now - seen.leap <= _LEAP
-        return None if is_believed else self._workspace.local(seen.at)
+        return None if seen.believes(now) else self._workspace.local(seen.at)
 
     def settled(self) -> datetime:
         """Now, or the earlier side of a leap. What expires goes by this."""
@@ -61,12 +64,12 @@ class Timeline:
     def note(self) -> None:
         """For each write to a note."""
         now = self._workspace.now()
-        at, leap, repeats = self._seen(now)
+        at, leap, repeats, is_stored = seen = self._seen(now)
         setback = (at.utcoffset() or timedelta()) - (now.utcoffset() or timedelta())
-        if self.before_leap():
+        if not seen.believes(now):
             if not timedelta() <= now - leap <= _LEAP:
                 self._save(_Seen(at, now, repeats))
-        elif setback or abs(now - at) > _NOTED_EVERY or leap != at or not self._workspace.load_state(_STATE):
+        elif setback or abs(now - at) > _NOTED_EVERY or leap != at or not is_stored:
             if setback > timedelta():
                 start = now.replace(tzinfo=None, second=0, microsecond=0)
                 end = start + setback
@@ -95,7 +98,7 @@ class Timeline:
             if seen.at.tzinfo and seen.leap.tzinfo:
                 return seen
         last = next((record.at for record in self._workspace.writer.journal.records()), now)
-        return _Seen(last, last, [])
+        return _Seen(last, last, [], is_stored=bool(state))
 
     def _save(self, seen: _Seen) -> None:
         repeats = [[edge.isoformat() for edge in span] for span in seen.repeats]

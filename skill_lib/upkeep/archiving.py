@@ -66,7 +66,7 @@ def archive_old(notebook: Notebook, days: int | None = None, *, execute: bool = 
 
 
 def _is_ours_to_mend(workspace: Workspace, notes: Copies, path: str) -> bool:
-    is_theirs = path in (*layout.NEVER_WRITTEN, layout.PROFILE, *notes.unreadable)
+    is_theirs = path in layout.THEIRS_ALONE or path in notes.unreadable
     return not (is_theirs or path.startswith(layout.CONVERSATIONS)) and os.access(
         workspace.path(path), os.W_OK
     )

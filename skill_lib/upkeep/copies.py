@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skill_lib.notes import blocks
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.core import CHECKPOINT
-from skill_lib.notes.entries import Entry, digest, fingerprint, parse_entry
+from skill_lib.notes.entries import Entry, digest, fingerprint, own_text, parse_entry
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.learnings import parse_lessons
 from skill_lib.search.finder import Finder
@@ -43,11 +43,9 @@ class Copy(NamedTuple):
 
     @property
     def said(self) -> str:
-        """Its words without a bullet, a stamp or a heading's marks."""
-        title = markdown.heading(self.text)
-        if self.is_lesson and not (title or markdown.is_bullet(self.text)):
+        if self.is_lesson and not (markdown.heading(self.text) or markdown.is_bullet(self.text)):
             return self.text.strip().removeprefix("\\")  # a summary has no stamp, so a date is its own
-        return title[1] if title else self.entry.text
+        return own_text(self.text)
 
     @property
     def is_lesson(self) -> bool:

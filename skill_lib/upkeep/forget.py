@@ -26,7 +26,6 @@ from skill_lib.store.workspace import Workspace
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.upkeep.copies import Copies, Copy, Phrase, own_words
 
-_THEIRS_ALONE = (*layout.NEVER_WRITTEN, layout.PROFILE)
 _COPY = r"(?i)\.(?:md|markdown|bak|old|orig)\b|~$"
 _NO_COPIES = (".git", layout.OURS, "skills", "node_modules", "site-packages")
 
@@ -65,7 +64,7 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
             hit = copies.hit(library.finder, hit_id) if hit_id else None
             phrase = own_words(hit) if hit else Phrase(match or "")
             found = copies.of_entry(hit) if hit else copies.of_phrase(phrase)
-            by_hand = {*copies.unreadable, *(line.path for line in found if line.path in _THEIRS_ALONE)}
+            by_hand = {*copies.unreadable, *(line.path for line in found if line.path in layout.THEIRS_ALONE)}
             lines = [line for line in found if line.path not in by_hand]
             if execute:
                 plan = _plan(

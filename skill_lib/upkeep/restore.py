@@ -119,7 +119,7 @@ def _loses_nothing(file: Path, member: Member, present: bytes) -> bool:
 def _is_ours_to_write(workspace: Workspace, path: str, packed: Packed) -> bool:
     """Of the links that leave the workspace, only a folder of notes and those that the backup followed."""
     file = workspace.path(path)
-    theirs = [*layout.NEVER_WRITTEN, *([layout.PROFILE] if file.exists() else [])]
+    theirs = layout.THEIRS_ALONE if file.exists() else layout.NEVER_WRITTEN
     known = (*layout.NOTE_FOLDERS, *packed.links)
     stays_in = file.resolve().is_relative_to(workspace.root)
     return path.lower() not in map(str.lower, theirs) and (

@@ -83,7 +83,8 @@ class VectorStore:
     def revision(self) -> str:
         """Differs after any write, rebuild or change of model or server. It does not start Chroma."""
         cache = self._cache
-        return hashlib.sha256(repr((cache[1:4], cache.revision())).encode()).hexdigest()[:16]
+        place = (cache.model, cache.url, cache.collection)
+        return hashlib.sha256(repr((place, cache.revision())).encode()).hexdigest()[:16]
 
     def warm_up(self) -> None:
         self._ask("nearest", self.embedder.embed(["memory"])[0], 1)
