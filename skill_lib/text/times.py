@@ -121,12 +121,12 @@ def _plain_character(character: str) -> str:
 
 def _phrases(text: str) -> list[Phrase]:
     """Each with the words that a bracket must not part it from, as in "Friday night"."""
-    tail = lexicon.pattern("(?a){after_a_day}")
-    return [
-        phrase._replace(end=match.end()) if (match := tail.match(text, phrase.end, limit)) else phrase
-        for found in [phrases_in(text, "times")]
-        for phrase, limit in zip(found, [*(each.start for each in found[1:]), len(text)], strict=False)
-    ]
+    phrases, limit = [], len(text)
+    for phrase in reversed(phrases_in(text, "times")):
+        tail = lexicon.pattern("(?a){after_a_day}").match(text, phrase.end, limit)
+        phrases.append(phrase._replace(end=tail.end()) if tail else phrase)
+        limit = phrase.start
+    return phrases[::-1]
 
 
 def _is_relative(phrase: Phrase) -> bool:
@@ -138,6 +138,8 @@ def _read(text: str, said: date) -> Iterator[Time]:
     dated: list[_Dated] = []
     link = ""
     for phrase, context in zip(phrases, _contexts(text, phrases), strict=True):
+        if link == "list" and phrase.parts.keys() == {"weekday"} and "weekday" in dated[-1].phrase.parts:
+            phrase = phrase._replace(parts=dated[-1].phrase.parts | phrase.parts)  # "next Tuesday or Friday"
         is_past = _is_past(context)
         days = phrase.days(said, is_past)
         # "I built it in three days" counts from some other day.

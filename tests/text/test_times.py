@@ -105,3 +105,8 @@ def test_any_text_can_be_read_and_dated_once(said):
         dated = with_dates(text, said)
         assert with_dates(dated, said) == dated
         assert without_dates(dated) == without_dates(text)
+
+
+@pytest.mark.parametrize("text", ["next Tuesday or Thursday", "下周二和周四", "下周二的会改到周四"])
+def test_a_second_weekday_is_in_the_week_of_the_first(text):
+    assert [time.first.day for time in times_in(text, WEDNESDAY)] == [10, 12]
