@@ -3,8 +3,7 @@
     python -m benchmarks.capture [FILE]
 
 FILE is JSON lines of `before`, `user`, `keep` and `key`. A capture is right if `keep` is true and an entry
-holds `key`. With no FILE only the cost is measured: the judge has learned our own messages, so their
-figures are the held-out ones of `benchmarks.train_judge`.
+holds `key`. With no FILE only the cost is measured, since the models have learned our own messages.
 """
 
 import json
@@ -19,7 +18,7 @@ from pathlib import Path
 
 from benchmarks.prose import Prose
 from benchmarks.timing import p95, print_table, seconds
-from benchmarks.train_judge import load_examples
+from benchmarks.train.examples import tagged
 from benchmarks.workspaces import generate
 from skill_lib import Memory
 from skill_lib.capture.facts import take_turns
@@ -55,7 +54,7 @@ def quality(mode, labelled):
 
 def turns(count):
     """Distinct messages, of which over half are worth keeping: far more writing than real chat causes."""
-    examples, prose, pick = load_examples(), Prose(), random.Random(0)
+    examples, prose, pick = tagged(), Prose(), random.Random(0)
     start = datetime.now(timezone.utc) - count * _APART
     for number, example in enumerate(pick.choices(examples, k=count)):
         yield Turn(f"{example.text} ({number})", start + number * _APART, example.before, prose.line("en"))

@@ -10,11 +10,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from skill_lib.text.learned import statements
+
 DATA = Path(__file__).parent / "data"
-KINDS = "rule like health self who detail decided error learned wish todo step done event".split()
-TOPICS = """food health fitness family friends pets home work study money travel transport tech music screen books
-hobby shopping admin style""".split()
-PROBES = "fact answer changed implicit task due period followup last quiet".split()
+KINDS = statements.KINDS[1:]
+TOPICS = statements.TOPICS
+PROBES = ["fact", "answer", "changed", "implicit", "task", "due", "period", "followup", "last", "quiet"]
 _SPAN = re.compile(r"\{(\w+)(!?) (\w+)\.([^\s|{}]+)\|([^{}]+)\}")
 _TURN = timedelta(minutes=2)
 
@@ -45,7 +46,7 @@ def unmarked(line):
 
 
 def read(path):
-    """A life in the shape that benchmarks.lives replays. A turn also has its `spans`, and the reply `before`."""
+    """A life as benchmarks.lives replays it. A turn also has its `spans`, and the reply `before`."""
     life, now, session, before = {"id": path.stem, "events": []}, datetime(2026, 1, 1), 0, ""
     events, faults = life["events"], []
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):

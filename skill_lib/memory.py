@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from importlib import import_module
 from itertools import islice
@@ -18,14 +18,16 @@ from typing import TYPE_CHECKING, Any
 from skill_lib.notes.entries import Saved
 from skill_lib.search import Library
 from skill_lib.store import layout
-from skill_lib.store.errors import NotFound, named_os_errors
+from skill_lib.store.errors import BadInput, MemorySystemError, NotFound, named_os_errors
 from skill_lib.store.journal import Record
+from skill_lib.store.limits import AGENDA_DAYS
 from skill_lib.store.places import find_root
 from skill_lib.store.workspace import Clock, Workspace
 
 if TYPE_CHECKING:
     from skill_lib.capture.facts import Captured
     from skill_lib.insight import Insight
+    from skill_lib.notes.agenda import Event
     from skill_lib.notes.learnings import Lesson
     from skill_lib.search.hits import Hit
     from skill_lib.search.indexing import Indexed
@@ -57,12 +59,15 @@ class Memory(Library):
         clock: Clock | None = None,
         on_warning: Callable[[str], None] | None = None,
         host: Host | None = None,
+        upgrade: bool = True,
     ) -> None:
         host = host or getattr(import_module(_DEFAULT_HOST[0]), _DEFAULT_HOST[1])()
         root = find_root(root) or host.default_workspace()
         super().__init__(Workspace(root, clock, on_warning, host.time_zone), host)
         self.force_mode(mode)
         self._finish_forgetting()
+        if upgrade:
+            self.upgrade()
 
     def __enter__(self) -> Memory:
         return self
@@ -129,6 +134,14 @@ class Memory(Library):
         self.refresh_index()
         index = "\n".join(self.index_block.private_lines())
         return f"{self.workspace.say('index.title')}\n{index}\n\n{self.brief(index)}"
+
+    def agenda(self, days: int = 7) -> list[Event]:
+        """The events and deadlines of today and of that many days after it."""
+        if not (isinstance(days, int) and 0 <= days <= AGENDA_DAYS):
+            raise BadInput(f"{days!r} is not a number of days.", f"Give one from 0 to {AGENDA_DAYS:,}.")
+        self.workspace.read(layout.AGENDA)  # an unreadable agenda must not pass for an empty one
+        today = self.workspace.now().date()
+        return self.events.between(today, today + timedelta(days))
 
     def search(self, query: str, top_k: int = 5, **filters: Any) -> list[Hit]:
         return self.finder.search(query, top_k, **filters)
@@ -216,6 +229,14 @@ class Memory(Library):
         return undone
 
     # Upkeep.
+
+    def upgrade(self) -> None:
+        """Bring an older release's workspace to this format. Opening does so, unless `upgrade` is False."""
+        with suppress(MemorySystemError):  # damaged settings are told by whatever needs them
+            if self.workspace.config.is_of_older_format:
+                from skill_lib.upkeep.upgrade import upgrade
+
+                upgrade(self)
 
     def index(self) -> Indexed:
         """Bring the indexes up to date. A search does so by itself for keywords."""

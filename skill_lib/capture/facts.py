@@ -1,14 +1,15 @@
 """What happens to the owner's turns: each is logged, and a fact in one goes to its home."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 from skill_lib.capture import rules
-from skill_lib.capture.judge import Judge, Verdict
+from skill_lib.capture.harvest import Harvest, Said, harvest, statements_of, unseen
+from skill_lib.capture.judge import Judge
 from skill_lib.notes.conversation import ASSISTANT, OWNER
-from skill_lib.notes.entries import Entry, as_text, flatten
+from skill_lib.notes.entries import Entry, as_text
 from skill_lib.notes.identity import identity
 from skill_lib.search import Library
 from skill_lib.search.semantic.models import Embedder
@@ -18,7 +19,6 @@ from skill_lib.store.workspace import Progress
 from skill_lib.text.markdown import without_inline_files
 from skill_lib.text.sentences import goes_off_the_record, is_off_the_record
 
-_STATE = "captured"
 _BATCH = 64
 
 
@@ -28,13 +28,6 @@ class Captured(NamedTuple):
     source: str
     when: datetime
     path: str = ""  # empty in a dry run
-
-
-class _Fact(NamedTuple):
-    turn: Turn
-    text: str
-    tag: str
-    key: str  # of the owner's words alone, so the same whoever read the message
 
 
 def take_turns(
@@ -59,8 +52,10 @@ def take_turns(
         except (Unreadable, OverLimit) as error:  # a spoiled log must not cost the facts too
             failure = error
     wanted = on_request or workspace.config["capture.enabled"]
-    facts = list(_facts(heard, Judge(embedder, workspace.warn), progress)) if wanted else []
-    captured = _preview(library, facts) if dry_run else _save(library, facts, quiet=not on_request)
+    judge = Judge(embedder, workspace.warn)
+    said = list(_read(heard, judge, progress)) if wanted else []
+    found = harvest(library, list(unseen(workspace, said)), judge)
+    captured = _preview(library, found) if dry_run else _save(library, heard, found, quiet=not on_request)
     if failure:
         raise failure
     return captured
@@ -113,57 +108,43 @@ def _log(library: Library, turns: list[Turn]) -> None:
         )
 
 
-def _facts(turns: list[Turn], judge: Judge, progress: Progress | None) -> Iterator[_Fact]:
-    for start in range(0, len(turns), _BATCH):
-        batch = [
-            (turn, said) for turn in turns[start : start + _BATCH] for said in rules.statements(turn.text)
-        ]
-        messages = [(said.text, turn.before) for turn, said in batch]
-        for (turn, said), verdict in zip(batch, judge.verdicts(messages), strict=True):
-            if said.requested or verdict.keep:
-                text = said.text if said.requested else rules.with_question(said.text, turn.before)
-                yield _Fact(turn, flatten(text), _tag(verdict, said), identity(said.text))
-        if progress:
-            progress(min(start + _BATCH, len(turns)), len(turns))
+def _read(turns: list[Turn], judge: Judge, progress: Progress | None) -> Iterator[Said]:
+    for done, turn in enumerate(turns, 1):
+        yield from statements_of(turn, judge)
+        if progress and (done % _BATCH == 0 or done == len(turns)):
+            progress(done, len(turns))
 
 
-def _tag(verdict: Verdict, said: rules.Statement) -> str:
-    """A fact that the owner asks to keep is no error of the agent's, nor a wish, unless it clearly is."""
-    unsure = said.requested and verdict.tag in ("error", "feature") and not verdict.keep
-    return "insight" if unsure else verdict.tag
-
-
-def _unseen(facts: list[_Fact], seen: dict[str, float]) -> Iterator[_Fact]:
-    """Notes in `seen` when each fact was last said, so that one that was undone or deleted stays gone."""
-    for fact in facts:
-        said, last = fact.turn.when.timestamp(), seen.get(fact.key)
-        if not isinstance(last, float) or (fact.turn.dated and said > last):
-            seen[fact.key] = said
-            yield fact
-
-
-def _preview(library: Library, facts: list[_Fact]) -> list[Captured]:
+def _preview(library: Library, found: Harvest) -> list[Captured]:
     new: dict[str, Captured] = {}
-    for turn, text, tag, _ in _unseen(facts, library.workspace.load_state(_STATE)):
-        if not library.holds(text, tag):
-            new.setdefault(identity(text), Captured(tag, text, turn.source, turn.when))
+    for fact in found.facts:
+        assert fact.tag and fact.source and fact.when
+        if not library.holds(fact.text, fact.tag):
+            new.setdefault(identity(fact.text), Captured(fact.tag, fact.text, fact.source, fact.when))
     return list(new.values())
 
 
-def _save(library: Library, facts: list[_Fact], *, quiet: bool) -> list[Captured]:
-    if not facts:
-        return []
+def _save(library: Library, turns: list[Turn], found: Harvest, *, quiet: bool) -> list[Captured]:
     workspace, covers = library.workspace, library.forgotten.covers
+    if not found.taken:
+        return []
     with workspace.unjournalled():
-        seen = workspace.load_state(_STATE)
         # `forget` may have run while the judge was at work.
-        facts = [fact for fact in facts if not covers(fact.turn.text, fact.turn.sent)]
-        facts = list(_unseen(facts, seen))
+        gone = {turn.source for turn in turns if covers(turn.text, turn.sent)}
+        facts, events = (
+            [_unquoted(e, covers) for e in entries if e.source not in gone] for entries in found[:2]
+        )
         with workspace.change("capture", quiet=quiet):
-            results = library.record_all([Entry(f.text, f.turn.when, f.tag, f.turn.source) for f in facts])
-        workspace.save_state(_STATE, seen)
+            results = library.record_all(facts)
+            library.events.enter(events)
+        found.remember(workspace)
     return [
-        Captured(fact.tag, saved.text, fact.turn.source, fact.turn.when, saved.path)
+        Captured(str(fact.tag), saved.text, str(fact.source), workspace.local(fact.when), saved.path)
         for fact, saved in zip(facts, results, strict=True)
         if saved.added
     ]
+
+
+def _unquoted(entry: Entry, is_forgotten: Callable[[str], bool]) -> Entry:
+    was = entry.marks.was
+    return entry._replace(marks=entry.marks._replace(was="")) if was and is_forgotten(was) else entry

@@ -10,8 +10,8 @@ from skill_lib.text.secrets import MASK
 from skill_lib.text.sentences import QUESTION_MARKS, is_off_the_record, is_question, is_small_talk, sentences
 from skill_lib.text.terms import is_cjk, terms
 
-# People type a fact in a sentence or three. Anything longer is mostly pasted, and only its ends are read.
-TYPED_CHARS = 400
+# People type a fact in a few sentences. Anything longer is mostly pasted, and only its ends are read.
+TYPED_CHARS = 600
 _REQUEST_CHARS = 2_000
 _QUESTION_CHARS = 120
 # A reply with no more content words than this leans on the question that it answers.
@@ -27,7 +27,10 @@ _REASONING = lexicon.pattern(
     rf"(?is)\A(?:(?!<{_THOUGHT}|`).)*?</{_THOUGHT}>|(?<!`)<{_THOUGHT}\b[^<>]{{0,200}}>.*?(?:</{_THOUGHT}>|\Z)|(?<!`)</?final>"
 )
 # A line of recall, or a line that we wrote, that was copied without its fence.
-_OUR_LINE = re.compile(r"(?m)^(?:- \[[^\n]{0,200}?\.md:\d+\].*»|.*<!-- source: .{0,300}-->)[ \t]*$")
+_OUR_LINE = re.compile(
+    r"(?m)^(?:- \[(?:[^\n]{0,200}?\.md:\d+\]|[\d-]{10}\] (?:owner|assistant): «).*»\)?"
+    r"|.*<!-- source: .{0,300}-->)[ \t]*$"
+)
 _CLAUSE_END = re.compile(r"(?<=[，。！？；\n])|(?<=[,.!?;] )")
 _MASK_IN_URL = re.compile(rf"://\S*{re.escape(MASK)}")
 
@@ -39,7 +42,7 @@ _LEANS_BACK = lexicon.pattern("(?i){answer_opening}")
 _FIRST_PERSON = lexicon.pattern("(?i){first_person}")
 
 
-class Statement(NamedTuple):
+class OwnWords(NamedTuple):
     text: str
     requested: bool  # the owner asked that it be remembered
 
@@ -57,7 +60,7 @@ def without_reasoning(reply: str) -> str:
     return _REASONING.sub("", reply) if "<" in reply else reply
 
 
-def statements(message: str) -> list[Statement]:
+def own_words(message: str) -> list[OwnWords]:
     """What the owner says in their own voice and might want kept. `message` has its secrets masked."""
     text = _QUOTED_BLOCK.sub("\n", message).strip()
     if is_off_the_record(text):
@@ -73,7 +76,7 @@ def statements(message: str) -> list[Statement]:
         parts = [
             end for end in ends if len(end) <= TYPED_CHARS and (_is_request(end) or _FIRST_PERSON.search(end))
         ]
-    found = (Statement(part, _is_request(part)) for part in map(_without_secrets, parts))
+    found = (OwnWords(part, _is_request(part)) for part in map(_without_secrets, parts))
     return [said for said in found if said.requested or _may_be_a_fact(said.text)]
 
 

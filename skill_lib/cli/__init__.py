@@ -14,7 +14,7 @@ from skill_lib.store.errors import MemorySystemError, from_os_error
 _FAMILIES = {
     "setup": "setup uninstall worker",
     "workspace": "init config wake history undo version",
-    "handoff": "handoff working-memory",
+    "handoff": "handoff agenda working-memory",
     "notes": "decision observe core resolve auto-capture correct forget",
     "brain": "brain brain-check",
     "search": "search recall preview index stats export",

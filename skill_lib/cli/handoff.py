@@ -61,6 +61,23 @@ def done(memory: Memory, task: str | None) -> Output:
     return _as_json(closed), memory.workspace.say("cli.task_done", task=closed.name)
 
 
+@click.command()
+@click.option("--days", type=int, default=7, show_default=True, help="How many days after today.")
+@prints
+def agenda(memory: Memory, days: int) -> Output:
+    """Print the events and deadlines of today and the coming days.
+
+    Example: openclaw-mem agenda --days 30
+    """
+    events = memory.agenda(days)
+    found = [
+        {"date": e.day, "last_date": e.last_day, "time": e.time, "text": e.text, "earlier": e.earlier}
+        for e in events
+    ]
+    lines = "\n".join(map(memory.events.told, events))
+    return found, lines or memory.workspace.say("cli.no_event", days=days)
+
+
 @click.group("working-memory")
 def working_memory() -> None:
     """The present focus, which every brief carries."""

@@ -80,9 +80,8 @@ def recall(memory: Memory, prompt: str, mode: str | None) -> Output:
     Example: openclaw-mem recall "What went wrong with the last deploy?"
     """
     _use_mode(memory, mode)
-    hits = memory.finder.relevant(prompt)
-    text = memory.finder.quote(hits)
-    return {"text": text, "hits": [hit.as_json() for hit in hits]}, text
+    quotes = memory.finder.quotes(prompt)
+    return {"text": str(quotes), "hits": [hit.as_json() for hit in quotes.hits]}, str(quotes)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

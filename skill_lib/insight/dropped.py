@@ -59,7 +59,8 @@ class Dropped:
         filed = [line for line in reversed(period.in_horizon) if _is_handoff(line.source)]
         done_marks = tuple(in_every_language("handoff.done"))
         for task in newest.values():
-            step, day = task.next or task.heard_next, task.updated and task.updated.date()
+            step = task.next or task.heard_next or (task.said.text if task.said else "")
+            day = task.updated and task.updated.date()
             is_done = any(remark.endswith(done_marks) for remark in task.remarks)
             if not (step and day) or is_done or not period.is_quiet(day) or period.start - day > HORIZON:
                 continue

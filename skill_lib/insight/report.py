@@ -12,17 +12,18 @@ from skill_lib.insight.topics import Topic, find_topics
 from skill_lib.notes.core import CHECKPOINT
 from skill_lib.search import Library
 from skill_lib.search.citations import Citation, citable
+from skill_lib.search.hits import Trait
 from skill_lib.search.names import Names, labels
 from skill_lib.store import layout
 from skill_lib.store.state import RecallState
 from skill_lib.store.words import Words
-from skill_lib.text.dates import FURTHEST_AHEAD, days_named
+from skill_lib.text.times import times_in
 from skill_lib.upkeep.health import Usage, usages
 
 _MESSAGE_CHARS = 3_500  # one message on Telegram
 _REPORTS_KEPT = 52
 _NEARLY_FULL = 0.9
-_AHEAD = timedelta(days=21)
+_AHEAD, _FURTHEST_AHEAD = timedelta(days=21), timedelta(days=200)
 _MOST_UPCOMING = 6
 
 
@@ -72,7 +73,7 @@ def write_report(library: Library, days: int = 7) -> Report:
     lines = lines_to_cite(library)
     names, period = Names(lines), Review(lines, library.workspace.now(), days)
     findings = {
-        "upcoming": _upcoming(period, library.workspace.words),
+        "upcoming": _upcoming(library, lines, period),
         "dropped": Dropped(library, lines, names, period).find(),
         "errors": find_errors(library, lines, period),
         "outdated": find_outdated(library, lines, names, period),
@@ -117,14 +118,23 @@ def _figures(library: Library, lines: list[Citation], period: Review) -> Figures
     )
 
 
-def _upcoming(period: Review, words: Words) -> list[Finding]:
-    """Dates that notes named in advance, and that are now near."""
-    due: dict[str, tuple[date, Citation]] = {}
-    for line in period.since(period.today - FURTHEST_AHEAD):
-        named = days_named(line.text, line.day or date.min)
-        near = [day for day in named if period.today <= day <= period.today + _AHEAD]
+def _upcoming(library: Library, lines: list[Citation], period: Review) -> list[Finding]:
+    """The agenda's next days, and the dates that other notes spelled out in advance."""
+    words, last = library.workspace.words, period.today + _AHEAD
+    entered = {line.number: line for line in reversed(lines) if line.source == layout.AGENDA}
+    due = {
+        event.text: (max(event.day, period.today), entered[event.line])
+        for event in library.events.between(period.today, last)
+        if event.line in entered
+    }
+    # What was said is on the agenda already, unless it was moved or called off since.
+    for line in (
+        line for line in period.since(period.today - _FURTHEST_AHEAD) if not line.traits & Trait.SAID
+    ):
+        named = (time for time in times_in(line.text, line.day or date.min) if time.role != "not")
+        near = [time.first for time in named if not time.is_relative and period.today <= time.first <= last]
         if near and line.day != min(near):
-            due[line.text] = (min(near), line)
+            due.setdefault(line.text, (min(near), line))
     findings = []
     for day, line in sorted(due.values(), key=lambda item: item[0])[:_MOST_UPCOMING]:
         left = -period.age(day)

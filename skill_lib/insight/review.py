@@ -1,10 +1,15 @@
 """The days under review with their dated lines, and what a report can claim of them."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
+from skill_lib.notes.entries import wording
 from skill_lib.search.citations import Citation, is_bookkeeping, recency
+from skill_lib.search.hits import Trait
+from skill_lib.store import layout
 from skill_lib.store.words import Words
 
 EARLIER_PERIODS = 4  # what the present one is held against
@@ -20,8 +25,7 @@ class Review:
         self.today, self.days = now.date(), days
         self.asked_start = (now - _NIGHT).date() - timedelta(days - 1)
         dated = (line for line in lines if line.day and line.day <= self.today and not is_bookkeeping(line))
-        # A captured fact stands in its home and in the log, and was said once.
-        self.history = sorted({(line.day, line.text): line for line in dated}.values(), key=recency)
+        self.history = sorted(_once_each(list(dated)), key=recency)
         self.last_noted = self.history[-1].day if self.history else None
         self.start, self.end = self.asked_start, self.today
         if self.last_noted and self.last_noted < self.start:
@@ -53,6 +57,29 @@ class Review:
     def is_quiet(self, last: date | None) -> bool:
         """Whether something last noted on that day has had no word in the days asked for."""
         return last is None or last < self.asked_start
+
+
+def _once_each(lines: list[Citation]) -> Iterator[Citation]:
+    """A statement stands in the log, in its home and on its task's card, and was said once.
+
+    Its home tells most about it, and a card's copy least. An event's stamp is not a day of work.
+    """
+
+    def rank(line: Citation) -> int:
+        return 2 if "/handoffs/" in line.source else 1 if line.source.startswith(layout.CONVERSATIONS) else 0
+
+    told: dict[date | None, list[str]] = defaultdict(list)
+    seen, logged = set(), {line.day for line in lines if rank(line) == 1}
+    for line in sorted((line for line in lines if line.source != layout.AGENDA), key=rank):
+        words, is_said = wording(line.text), line.traits & Trait.SAID
+        if is_said and rank(line) == 2 and line.day in logged:
+            continue
+        if (line.day, words) in seen or (is_said and any(held.endswith(words) for held in told[line.day])):
+            continue
+        seen.add((line.day, words))
+        if is_said:
+            told[line.day].append(words)
+        yield line
 
 
 def _days_before(day: date, days: int) -> date:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from skill_lib.notes.entries import Entry, flatten
 from skill_lib.notes.identity import Superseded
+from skill_lib.notes.threads import Threads, as_told
 from skill_lib.store.limits import BRIEF_CHARS
 from skill_lib.store.words import Words
 from skill_lib.text import markdown
@@ -24,6 +25,18 @@ class View(NamedTuple):
     superseded: Superseded
     without_idle: bool  # leave out the tasks that are due to be filed
     told: set[str]  # the texts of the entries that later sections show
+    threads: Threads
+    words: Words
+
+    def is_news(self, entry: Entry) -> bool:
+        return self.threads.of(entry)[0].text not in self.told
+
+    def dated_bullet(self, entry: Entry) -> str:
+        """Of its whole thread, which then counts as told."""
+        thread = self.threads.of(entry)
+        self.told.update(each.text for each in thread)
+        stamp = f"[{thread[0].when:%Y-%m-%d}] " if thread[0].when else ""
+        return f"- {stamp}{as_told(thread, self.words, None)}"
 
     def current(self, lines: list[str]) -> list[str]:
         """Without secrets, and without what was corrected."""
@@ -69,11 +82,6 @@ def as_bullet(line: str, limit: int = LINE_CHARS) -> str:
         flatten(markdown.without_inline_files(title[1] if title else markdown.strip_bullet(line))), limit
     )
     return f"- **{text}**" if title else f"- {text}"
-
-
-def as_dated_bullet(entry: Entry) -> str:
-    stamp = f"[{entry.when:%Y-%m-%d}] " if entry.when else ""
-    return f"- {stamp}{clip(flatten(entry.text), LINE_CHARS)}"
 
 
 def last_first(lines: list[str]) -> list[int]:

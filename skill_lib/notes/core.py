@@ -4,8 +4,8 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from skill_lib.notes.brief import MOST_LINES, Section, View, as_bullet, as_dated_bullet
-from skill_lib.notes.entries import Entry, checked, flatten, format_entry, parse_entry, says
+from skill_lib.notes.brief import MOST_LINES, Section, View, as_bullet
+from skill_lib.notes.entries import Entry, checked, entries_of, flatten, format_entry, parse_entry, says
 from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit
@@ -27,6 +27,9 @@ class CoreChange(NamedTuple):
 class Core(Note):
     def read(self) -> str:
         return self._workspace.read(layout.CORE)
+
+    def entries(self) -> list[Entry]:
+        return entries_of(self._workspace.read_or_skip(self.path))
 
     def holds(self, text: str) -> bool:
         return any(says(line, text) for line in lines_of(self.read()))
@@ -70,9 +73,9 @@ class Core(Note):
     def section(self, view: View) -> Section:
         lines = view.current(markdown.body_lines(self._workspace.read_or_skip(self.path)))
         # A checkpoint's copy of a decision is shown once the decision is no longer among the last.
-        lines = [line for line in lines if CHECKPOINT not in line or parse_entry(line).text not in view.told]
+        lines = [line for line in lines if not _is_told(line, view)]
         entries = [parse_entry(line) for line in lines[:MOST_LINES]]
-        shown = [_in_brief(line, entry) for line, entry in zip(lines, entries, strict=False)]
+        shown = [_in_brief(line, entry, view) for line, entry in zip(lines, entries, strict=False)]
         pinned = {line for line, entry in zip(shown, entries, strict=True) if entry.tag == PINNED}
         kept = whole_lines(shown, CORE_BYTES, size=lambda line: len(line.encode()))
         return Section(self.path, kept, [line not in pinned for line in kept], len(lines) - len(kept))
@@ -100,7 +103,11 @@ def _with(lines: list[str], line: str, leaving: list[str]) -> str:
     return text_of([*(old for old in lines if old not in leaving), line])
 
 
-def _in_brief(line: str, entry: Entry) -> str:
-    if entry.tag == CHECKPOINT:  # "on Saturday" needs its day
-        return as_dated_bullet(entry)
+def _is_told(line: str, view: View) -> bool:
+    return (entry := parse_entry(line)).text in view.told and entry.tag != PINNED
+
+
+def _in_brief(line: str, entry: Entry, view: View) -> str:
+    if entry.tag == CHECKPOINT or view.threads.of(entry)[0].text != entry.text:
+        return view.dated_bullet(entry)
     return f"- {flatten(entry.text)}" if entry.tag in (ADDED, PINNED) else as_bullet(line, CORE_BYTES)

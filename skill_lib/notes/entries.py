@@ -5,6 +5,7 @@ import zlib
 from datetime import datetime, time
 from typing import NamedTuple
 
+from skill_lib.notes.marks import NO_MARKS, Marks, split_marks
 from skill_lib.store.errors import BadInput, OverLimit
 from skill_lib.store.limits import ENTRY_CHARS
 from skill_lib.text import lexicon, markdown
@@ -23,6 +24,7 @@ _STAMP = lexicon.pattern(
 )
 _TAG = lexicon.pattern(r"[*]{0,2}[\[【［]([^\[\]【】［］]{1,40})[\]】］](?!\()[*]{0,2}\s*")
 _SOURCE_START = "<!-- source: "
+_MESSAGE_MARK = re.compile(r" #[0-9a-f]{8}$")
 # A terminal's colour codes, and characters that are not text.
 _NOT_TEXT = lexicon.pattern(r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\ufeff\ud800-\udfff]")
 
@@ -33,6 +35,12 @@ class Entry(NamedTuple):
     tag: str | None = None
     source: str | None = None  # the message it came from
     line: int = 0  # 1-based
+    marks: Marks = NO_MARKS
+
+    @property
+    def is_captured(self) -> bool:
+        """From a message, and not written on purpose."""
+        return bool(self.source and _MESSAGE_MARK.search(self.source))
 
 
 class Saved(NamedTuple):
@@ -86,6 +94,7 @@ def format_entry(entry: Entry, *, bold: bool = False, stamp: str = "%Y-%m-%d %H:
         parts.append(f"**[{entry.tag}]**" if bold else f"[{entry.tag}]")
     # The backslash keeps a text that opens with a bracket from being read as the tag.
     parts.append("\\" + entry.text if not entry.tag and _TAG.match(entry.text) else entry.text)
+    parts.append(str(entry.marks))
     if entry.source:
         parts.append(f"{_SOURCE_START}{flatten(entry.source).replace('-->', '')} -->")
     return " ".join(filter(None, parts))
@@ -93,9 +102,13 @@ def format_entry(entry: Entry, *, bold: bool = False, stamp: str = "%Y-%m-%d %H:
 
 def parse_entry(line: str, number: int = 0) -> Entry:
     """Any line is an entry; its date, tag and source are None where it has none."""
+    line, marks = split_marks(line)
     text, source, when, tag = markdown.strip_bullet(line), None, None, None
-    if text.endswith("-->") and _SOURCE_START in text:
-        text, _, source = text[:-3].rstrip().rpartition(_SOURCE_START)
+    if _SOURCE_START in text:
+        before, _, comment = text.rpartition(_SOURCE_START)
+        named, end, after = comment.rpartition("-->")
+        if end:  # a tag or a link may have been added after it
+            text, source = before.rstrip() + after, named.rstrip()
     if (stamp := _STAMP.match(text)) and (day := date_of(stamp)):
         when = datetime.combine(day, time(int(stamp["hour"] or 0), int(stamp["minute"] or 0)))
         text = markdown.strip_bullet(text[stamp.end() :]) if stamp[0][0].isdigit() else text[stamp.end() :]
@@ -103,7 +116,7 @@ def parse_entry(line: str, number: int = 0) -> Entry:
             tag, text = tagged[1].strip().lower(), text[tagged.end() :]
         elif text.startswith("\\") and _TAG.match(text, 1):
             text = text[1:]
-    return Entry(text.strip(), when, tag, source, number)
+    return Entry(text.strip(), when, tag, source, number, marks)
 
 
 def entries_of(text: str) -> list[Entry]:
@@ -121,7 +134,9 @@ def entries_of(text: str) -> list[Entry]:
             continue
         is_row = line.raw.startswith("|")
         entry = parse_entry(line.text.strip("|").strip() if is_row else line.raw, line.at + 1)
-        if not entry.text or (structured and found and line.raw.startswith(("  ", "\t")) and not entry.when):
+        if not entry.text.strip("-") or (
+            structured and found and line.raw.startswith(("  ", "\t")) and not entry.when
+        ):
             continue
         structured |= bool(entry.when) or line.role is Role.BULLET or is_row
         preamble += not structured

@@ -1,22 +1,22 @@
-"""The notes that grow by dated entries: entities, observations, preferences and decisions."""
+"""The notes that grow by dated entries: entities, observations and decisions, and the base of the others."""
 
 from datetime import date
 
 from skill_lib.notes.archive import Archive
-from skill_lib.notes.brief import LINE_CHARS, MOST_LINES, Section, View, as_dated_bullet, last_first
+from skill_lib.notes.brief import Section, View, last_first
 from skill_lib.notes.entries import (
     Entry,
     Saved,
     checked,
     checked_tag,
     entries_of,
-    flatten,
     format_entry,
+    parse_entry,
     says,
     wording,
 )
-from skill_lib.notes.kinds import Note
-from skill_lib.text.budget import clip, defanged
+from skill_lib.notes.kinds import Kind, Note, Notes
+from skill_lib.notes.marks import NO_MARKS, Marks
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.text.terms import squash
 
@@ -26,15 +26,22 @@ _LATEST_IN_BRIEF = 5
 class EntryLog(Note):
     bold_tags = True
 
+    def __init__(self, notes: Notes, kind: Kind) -> None:
+        super().__init__(notes, kind)
+        self._parsed: dict[str, tuple[str, list[Entry]]] = {}
+
     def entries(self, as_of: date | None = None) -> list[Entry]:
         """What holds now, or held at the end of that day, in the order written."""
         gone = self._corrections.superseded(as_of)
         return [
             entry
-            for path in self._paths()
-            for entry in entries_of(self._workspace.read_or_skip(path))
+            for entry in self.written()
             if not (as_of and entry.when and entry.when.date() > as_of) and not gone.has(entry.text)
         ]
+
+    def written(self) -> list[Entry]:
+        """Replaced ones too."""
+        return [entry for path in self._paths() for entry in self._entries_in(path)]
 
     def holds(self, text: str) -> bool:
         wanted, note = wording(text), self.text()
@@ -51,7 +58,7 @@ class EntryLog(Note):
 
     def add(self, entry: Entry) -> Saved:
         """Append an entry whose text and tag are checked, unless it is a repeat."""
-        if self.holds(entry.text):
+        if not (entry.marks.corrects or entry.marks.follows) and self.holds(entry.text):
             return Saved(self.path, entry.text, entry.tag, added=False)
         return self.extend([entry])[0]
 
@@ -65,25 +72,29 @@ class EntryLog(Note):
         return [Saved(self.path, entry.text, entry.tag, added=True) for entry in entries]
 
     def section(self, view: View) -> Section:
-        latest = self.latest(_LATEST_IN_BRIEF)
-        view.told.update(entry.text for entry in latest)
-        lines = list(map(as_dated_bullet, latest))
+        lines = [
+            view.dated_bullet(entry) for entry in self.latest(_LATEST_IN_BRIEF)[::-1] if view.is_news(entry)
+        ][::-1]
         return Section(self.path, lines, last_first(lines))
 
     def _paths(self) -> list[str]:
         return [self.path]
 
-
-class Preferences(EntryLog):
-    def section(self, view: View) -> Section:
-        """Standing rules first, and the newest of each first."""
-        in_index = squash(view.index_block)
-        entries = [
-            entry for entry in self.entries()[::-1] if squash(defanged(flatten(entry.text))) not in in_index
-        ]
-        entries.sort(key=lambda entry: entry.tag != "instruction")
-        lines = [f"- {clip(flatten(entry.text), LINE_CHARS)}" for entry in entries[:MOST_LINES]]
-        return Section(self.path, lines, beyond=len(entries) - len(lines))
+    def _entries_in(self, path: str) -> list[Entry]:
+        """Each turn asks, so the entries that we append are parsed without all the others."""
+        note, (old, entries) = self._workspace.read_or_skip(path), self._parsed.get(path, ("", []))
+        if note != old:
+            lines = lines_of(note[len(old) :])
+            added = [parse_entry(line, number) for number, line in enumerate(lines, old.count("\n") + 1)]
+            goes_on = (
+                entries and entries[-1].line == old.count("\n") and note.startswith(old) and old[-1] == "\n"
+            )
+            is_ours = goes_on and all(
+                e.when and e.text and n.startswith("- [") for e, n in zip(added, lines, strict=True)
+            )
+            entries = entries + added if is_ours else entries_of(note)
+            self._parsed[path] = (note, entries)
+        return entries
 
 
 class Decisions(EntryLog):
@@ -91,11 +102,10 @@ class Decisions(EntryLog):
 
     bold_tags = False
 
-    def log(self, text: str, tag: str | None = None) -> Saved:
-        entry = Entry(checked(text), tag=checked_tag(tag) if tag else None)
+    def log(self, text: str, tag: str | None = None, marks: Marks = NO_MARKS) -> Saved:
+        entry = Entry(checked(text), tag=checked_tag(tag) if tag else None, marks=marks)
         with self._workspace.change("decision log"):
-            self._corrections.revive(entry.text)
-            return super().extend([entry])[0]
+            return super().extend([self._corrections.with_revival(entry)])[0]
 
     def extend(self, entries: list[Entry]) -> list[Saved]:
         saved = super().extend([entry._replace(tag=None) for entry in entries])

@@ -1,6 +1,6 @@
 """`memory/current-handoff.md` holds the open tasks; `memory/handoffs/` holds every past handoff."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -8,7 +8,7 @@ from skill_lib.notes import blocks
 from skill_lib.notes.brief import LINE_CHARS, MOST_LINES, Section, View, as_bullet
 from skill_lib.notes.entries import Entry, checked, flatten
 from skill_lib.notes.kinds import Note
-from skill_lib.notes.tasks import Task, best_match, card, parse_cards, task_after
+from skill_lib.notes.tasks import Task, best_match, card, parse_cards
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound
 from skill_lib.store.words import in_every_language
@@ -16,12 +16,15 @@ from skill_lib.text import markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.text.secrets import redact
-from skill_lib.text.terms import squash
+from skill_lib.text.terms import mention, name_key, squash
+from skill_lib.text.times import without_dates
 
 _IDLE = timedelta(days=14)
-# Tasks that only conversation started. More keeps side questions open longer, and makes each turn dearer.
-_MOST_ROLLING = 20
-_TASKS_IN_BRIEF = 5
+TO_DO_IDLE = timedelta(days=45)  # what the owner said they must do may wait for weeks
+_FRESH = timedelta(days=2)  # the newest task shows its last turns for this long
+# Tasks that only conversation started. More makes each turn dearer.
+MOST_ROLLING = 30
+_HEARD_CHARS = 1_200  # of the brief, for those tasks
 _FIELD_CHARS = 200  # of a line of our frontmatter; a longer one is not ours, and is never parsed
 
 
@@ -71,8 +74,11 @@ class Handoffs(Note):
         with self._workspace.change("handoff write"):
             tasks = self.tasks()
             started_by_talk = [old for old in tasks if not old.progress]
-            old = _named(tasks, name) or best_match(started_by_talk, task or text)
-            name = old.name if old and (task is None or squash(old.name) == squash(name)) else name
+            same = _named(tasks, name) or (
+                _with_part([t for t in tasks if t.progress], name) if task else None
+            )
+            old = same or best_match(started_by_talk, task or text)
+            name = old.name if old and (task is None or same) else name
             kept_next = old.next if old and task is not None else ""
             step = kept_next if next_step is None else flatten(next_step)
             new = Task(name, progress, step, remarks=old.remarks if old else ())
@@ -86,21 +92,25 @@ class Handoffs(Note):
             if not tasks and task is None:
                 return self._close_free_text()
             closing = _choose(tasks, task)
-            finished = f"- [{self._now():%Y-%m-%d %H:%M}] {self._workspace.say('handoff.done')}"
-            self._file([closing._replace(remarks=(*closing.remarks, finished))])
-            self._put(closing.name, None, "command")
+            self.close(closing, "command")
         return closing
 
-    def note_turn(
-        self, asked: str, answered: str, when: datetime | None = None, origin: str = ""
-    ) -> Task | None:
-        """The rolling update after a private turn. Returns the task that it joined or started, if any."""
+    def update(self, name: str, task: Task | None, origin: str = "") -> None:
+        """The rolling update after a private turn: `task` takes the place of the card with that name."""
         with self._workspace.unjournalled():
-            task = task_after(self.tasks(), asked, answered, self._now(when))
-            if task:
-                self._put(task.name, task, origin or "conversation")
-                self.close_idle()
-        return task
+            self._put(name, task, origin or "conversation")
+            self.close_idle()
+
+    def close(self, task: Task, origin: str) -> None:
+        """As part of the caller's change."""
+        finished = f"- [{self._now():%Y-%m-%d %H:%M}] {self._workspace.say('handoff.done')}"
+        self._file([task._replace(remarks=(*task.remarks, finished))])
+        self._put(task.name, None, origin)
+
+    def file_away(self, tasks: list[Task], instead: Sequence[Task] = ()) -> None:
+        """Copy them to `handoffs/`, and put those others in their place."""
+        self._file(tasks[::-1])
+        self._edit(lambda now: [*(task for task in now if task not in tasks), *instead])
 
     def file_open(self) -> None:
         """At a session's end: copy the open tasks to `handoffs/`. They stay open."""
@@ -111,38 +121,50 @@ class Handoffs(Note):
     def close_idle(self) -> None:
         with self._workspace.unjournalled():
             if idle := self._idle(self.tasks()):
-                self._file(idle[::-1])
-                self._edit(lambda now: [task for task in now if task not in idle])
+                self.file_away(idle)
 
     def section(self, view: View) -> Section:
-        words, tasks = self._workspace.words, self.tasks(without_idle=view.without_idle)
-        tasks = [task for task in tasks if task.progress or view.holds(task.name)]
-        # A few passing questions must not push out a task that has a next step.
-        chosen = sorted(tasks, key=lambda t: t is not tasks[0] and not t.is_under_way)[:_TASKS_IN_BRIEF]
+        tasks = self.tasks(without_idle=view.without_idle)
+        tasks = [task for task in tasks if task.progress or view.holds(without_dates(task.name))]
         lines: list[str] = []
         ranks: list[int] = []
-        for position, task in enumerate(task for task in tasks if task in chosen):
-            task = task._replace(since=tuple(turn for turn in task.since if view.holds(turn.text)))
-            title, *body = card(task, words)
-            lines.append(f"- {clip(flatten(title[3:]), LINE_CHARS // 2)}{self._age(task)}")
-            lines += [f"  {as_bullet(line)}" for line in body]
-            # Every task's name and next step come before any task's detail.
-            steps = card(Task("", next=task.next, heard_next=task.heard_next), words)
-            detail = 0 if position == 0 else _TASKS_IN_BRIEF
-            ranks += [2 * position, *(2 * position + (line not in steps) * (1 + 2 * detail) for line in body)]
+        beyond, room = 0, _HEARD_CHARS
+        for position, task in enumerate(tasks):
+            title = f"- {clip(flatten(task.name), LINE_CHARS // 2)}{self._age(task)}"
+            steps, detail = self._in_brief(task, view, is_newest=position == 0)
+            if not task.progress and (room := room - len("".join([title, *steps]))) < 0:
+                beyond += 1
+                continue
+            lines += [title, *(f"  {as_bullet(line)}" for line in (*steps, *detail))]
+            # Every task's name comes before any next step, and those before any detail.
+            ranks += [0, *[1] * len(steps), *[2] * len(detail)]
         path, free = self.free_text()
         shown = list(map(as_bullet, view.current(free[:MOST_LINES])))
-        beyond = sum(len(card(task, words)) for task in tasks if task not in chosen) + len(free[MOST_LINES:])
         return Section(
-            path, lines + shown, ranks + [2 * _TASKS_IN_BRIEF] * len(shown), beyond, has_cards=True
+            path, lines + shown, ranks + [1] * len(shown), beyond + len(free[MOST_LINES:]), has_cards=True
         )
 
+    def _in_brief(self, task: Task, view: View, *, is_newest: bool) -> tuple[list[str], list[str]]:
+        """The card's lines that say where it stands, and the others that are worth showing."""
+        words, said = self._workspace.words, task.said
+        if said and (said.text in task.name or not view.holds(without_dates(said.text))):
+            said = None
+        is_fresh = is_newest and task.updated and self._now() - task.updated < _FRESH
+        since = tuple(turn for turn in task.since if (is_fresh or task.progress) and view.holds(turn.text))
+        steps = Task("", next=task.next, heard_next=task.heard_next, said=said and Entry(said.text))
+        return card(steps, words)[1:], card(
+            Task("", task.progress, since=since, remarks=task.remarks), words
+        )[1:]
+
     def _idle(self, tasks: list[Task]) -> list[Task]:
-        surplus, now = (
-            [task for task in tasks if not task.progress][_MOST_ROLLING:],
-            self._now(self._workspace.timeline.settled()),
-        )
-        return [task for task in tasks if task in surplus or (task.updated and now - task.updated > _IDLE)]
+        surplus = [task for task in tasks if not task.progress][MOST_ROLLING:]
+        now = self._now(self._workspace.timeline.settled())
+
+        def is_idle(task: Task) -> bool:
+            is_to_do = task.said and not task.progress
+            return bool(task.updated and now - task.updated > (TO_DO_IDLE if is_to_do else _IDLE))
+
+        return [task for task in tasks if task in surplus or is_idle(task)]
 
     def _restamped(self, tasks: list[Task]) -> list[Task]:
         """A card that a wrong clock dated ahead is of today, or it would never grow old."""
@@ -152,7 +174,11 @@ class Handoffs(Note):
             return entry._replace(when=now) if entry.when and entry.when > latest else entry
 
         return [
-            t._replace(progress=t.progress and mended(t.progress), since=tuple(map(mended, t.since)))
+            t._replace(
+                progress=t.progress and mended(t.progress),
+                said=t.said and mended(t.said),
+                since=tuple(map(mended, t.since)),
+            )
             for t in tasks
         ]
 
@@ -206,6 +232,17 @@ class Handoffs(Note):
 
 def _named(tasks: list[Task], name: str) -> Task | None:
     return next((task for task in tasks if squash(task.name) == squash(name)), None)
+
+
+def _with_part(tasks: list[Task], name: str) -> Task | None:
+    """The task whose name holds these words, so that "checkout" goes on with "shopfront checkout"."""
+    fitting = [task for task in tasks if mention(name, loosely=False).search(name_key(task.name))]
+    if len(fitting) > 1:
+        names = "; ".join(task.name for task in fitting)
+        raise BadInput(
+            f"{len(fitting)} open tasks fit {name!r}.", f"Name one in full, or give a new name: {names}"
+        )
+    return next(iter(fitting), None)
 
 
 def _choose(tasks: list[Task], name: str | None) -> Task:

@@ -1,10 +1,12 @@
 """When two lines are one fact: they say the same words about the same subject."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from skill_lib.notes.entries import digest, fingerprint, parse_entry, wording
 from skill_lib.store import layout
+from skill_lib.text import lexicon
 from skill_lib.text.terms import squash
 
 _PROJECT = re.compile(rf"{layout.BRAINS}/.+|{layout.PARA}/projects/[^/]+")
@@ -13,9 +15,17 @@ _FIELD = re.compile(r"[^:：\[]{1,30}[:：][^\[]{1,40}")
 _NOT_ITS_NAME = re.compile(
     r"^(?:.*/)?(?:\d{4}[-\d_. ]*)?|(?:~\d+)?\.\w+$"
 )  # a path's folder, date and suffix
+MAY_BE_LINKED = lexicon.pattern(r"\[\[|\]\(|#\w| \^\w")
+_LINK = lexicon.pattern(
+    r"\[\[(?:[^\[\]|]{0,200}\|)?([^\[\]|]{1,200})\]\]|\[([^\[\]]{1,200})\]\([^()]{0,500}\)"
+)
+_TAG = lexicon.pattern(r"(?<![A-Za-z\d&/])#([^\W\d][\w/-]*)")
+_LAST_LINKS = lexicon.pattern(r"(?: (?:#[\w/-]{1,60}|\[\[[^\[\]]{1,200}\]\])){1,12}$")
+_BLOCK_ID = lexicon.pattern(r" \^[\w-]{1,40}$")
 # Their lines are about the owner, and the brief shows them without their headings.
 _ABOUT_THE_OWNER = (
     *(layout.CORE, layout.WORKING_MEMORY, layout.PREFERENCES, layout.DECISIONS),
+    *(layout.ABOUT_THE_OWNER, layout.AGENDA),
     *(layout.HANDOFF, layout.HANDOFFS, layout.OLDER_HANDOFF, layout.CONVERSATIONS),
 )
 
@@ -31,7 +41,9 @@ class Superseded(NamedTuple):
 
     def has(self, text: str, subject: str = "") -> bool:
         """`text` is an entry's own words."""
-        return bool(self) and self.names(identity(text, subject), fingerprint(text))
+        if self.identities and not self.identities.isdisjoint(names_of(text, subject)):
+            return True
+        return bool(self.fingerprints) and fingerprint(text) in self.fingerprints
 
     def has_line(self, line: str, path: str = "", heading: str = "") -> bool:
         return bool(self) and self.has(parse_entry(line).text, path and subject_of(line, path, heading))
@@ -48,6 +60,22 @@ class Superseded(NamedTuple):
 def identity(text: str, subject: str = "") -> str:
     """Names a fact without holding it. `text` is an entry's own words."""
     return digest(subject + wording(text))
+
+
+@lru_cache(maxsize=4_096)
+def names_of(text: str, subject: str = "") -> tuple[str, ...]:
+    """Its identity, and those that it may have had."""
+    return tuple(identity(each, subject) for each in (text, *_unlinked(text)))
+
+
+def _unlinked(text: str) -> list[str]:
+    """How it may have read before someone gave it links and tags. A tag may be a word of its sentence."""
+    if not MAY_BE_LINKED.search(text):
+        return []
+    bare = _BLOCK_ID.sub("", _LINK.sub(lambda link: link[1] or link[2], text))
+    ends = (bare, _LAST_LINKS.sub("", text), _LAST_LINKS.sub("", bare), _TAG.sub("", bare))
+    forms = [_LINK.sub(lambda link: link[1] or link[2], each) for each in ends]
+    return list(dict.fromkeys([*forms, *(_TAG.sub(r"\1", each) for each in forms)]))
 
 
 def subject_of(line: str, path: str, heading: str = "") -> str:

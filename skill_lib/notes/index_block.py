@@ -40,9 +40,8 @@ class IndexBlock(Note):
         values["owner"] = self.owner() or say("index.unnamed")
         room = INDEX_CHARS - len(blocks.with_block("", self._labelled(values)))
         separator = say("index.separator")
-        preferences = self._notes.part("preferences").entries()
-        newest = list(dict.fromkeys(flatten(entry.text) for entry in reversed(preferences)))
-        fitting = whole_lines(newest, room, size=lambda text: len(text) + len(separator) - 1)
+        preferences = [line.text for line in self._notes.part("preferences").lines(self._notes.threads())]
+        fitting = whole_lines(preferences, room, size=lambda text: len(text) + len(separator) - 1)
         values["preferences"] = separator.join(reversed(fitting)) or layout.PREFERENCES
         return self._labelled(values)
 

@@ -1,10 +1,15 @@
 """The one table of the kinds of note. A row gives a kind its file, its tags and its place in the brief."""
 
-from typing import Any, NamedTuple, Protocol
+from __future__ import annotations
 
-from skill_lib.notes.ledgers import Corrections
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
 from skill_lib.store import layout
 from skill_lib.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from skill_lib.notes.corrections import Corrections
+    from skill_lib.notes.threads import Threads
 
 
 class Kind(NamedTuple):
@@ -18,6 +23,11 @@ class Kind(NamedTuple):
     is_rolling: bool = False  # rewritten turn by turn, so never searched
 
     @property
+    def has_entries(self) -> bool:
+        """Its lines are dated entries, whose marks may name other lines."""
+        return self.part.startswith(("entry_log.", "standing.", "agenda."))
+
+    @property
     def template(self) -> str:
         return self.path.removeprefix(f"{layout.NOTES}/").lstrip(".")
 
@@ -25,9 +35,12 @@ class Kind(NamedTuple):
 # fmt: off
 KINDS = (
     Kind("index_block", layout.INDEX, "index_block.IndexBlock", type="core_memory", feeds_core=False),
+    Kind("events", layout.AGENDA, "agenda.Agenda", in_brief=True, feeds_core=False),
     Kind("handoffs", layout.HANDOFF, "handoffs.Handoffs", in_brief=True, is_rolling=True),
+    Kind("profile", layout.ABOUT_THE_OWNER, "standing.Profile", ("profile",),
+         in_brief=True, feeds_core=False),
     Kind("core", layout.CORE, "core.Core", type="core_memory", in_brief=True, feeds_core=False),
-    Kind("preferences", layout.PREFERENCES, "entry_log.Preferences", ("preference", "instruction"),
+    Kind("preferences", layout.PREFERENCES, "standing.Preferences", ("preference", "instruction"),
          type="preference", in_brief=True, feeds_core=False),
     Kind("working_memory", layout.WORKING_MEMORY, "working_memory.WorkingMemory",
          in_brief=True, feeds_core=False),
@@ -48,6 +61,7 @@ KINDS = (
 # fmt: on
 
 ROLLING = tuple(kind.path for kind in KINDS if kind.is_rolling)
+ENTRY_HOMES = [kind.path for kind in KINDS if kind.has_entries]
 HOME_TAGS = {kind.path: kind.tags[0] for kind in KINDS if kind.tags}
 
 
@@ -58,6 +72,8 @@ class Notes(Protocol):
     corrections: Corrections
 
     def part(self, name: str) -> Any: ...
+
+    def threads(self) -> Threads: ...
 
     def refresh_index(self) -> None: ...
 

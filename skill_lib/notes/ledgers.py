@@ -4,11 +4,10 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from skill_lib.notes.entries import fingerprint, flatten, wording
-from skill_lib.notes.identity import Superseded, identity
+from skill_lib.notes.entries import flatten, wording
 from skill_lib.store import layout
 from skill_lib.store.errors import Unreadable
 from skill_lib.store.workspace import Workspace
@@ -53,54 +52,6 @@ class Ledger:
                 damage = Unreadable(f"Line {number} of {self._path} is damaged.", "Mend or delete that line.")
                 self._workspace.warn(str(damage))
             return None
-
-
-class Corrections:
-    """Which entries have been superseded, and since when. The entries themselves stay in their notes."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._ledger = Ledger(workspace, layout.CORRECTIONS, {"old": set, "new": str, "at": zoned_time})
-
-    def supersede(
-        self, old_texts: Iterable[str], new_text: str, *, subject: str = "", identities: Iterable[str] = ()
-    ) -> None:
-        """`subject` is the new text's. `identities` names old lines that have one."""
-        record = {
-            "old": sorted({*map(identity, old_texts), *identities}),
-            "new": fingerprint(new_text),
-            "identity": identity(new_text, subject),  # a record without it names fingerprints in `old`
-            "at": self._workspace.now().isoformat(timespec="seconds"),
-        }
-        self._ledger.add([record])
-
-    def revive(self, text: str, said: datetime | None = None, subject: str = "") -> bool:
-        """A corrected fact holds again if it is said anew, but not if its old message is read again."""
-        if not self.superseded().has(text, subject):
-            return False
-        corrected = max(datetime.fromisoformat(record["at"]) for record in self._of(text, subject))
-        if said and self._workspace.local(said) <= corrected:
-            return False
-        self.supersede([], text, subject=subject)
-        return True
-
-    def successors(self, text: str, subject: str = "") -> set[str]:
-        """The fingerprints of what replaced a fact."""
-        return {record["new"] for record in self._of(text, subject)}
-
-    def superseded(self, as_of: date | None = None) -> Superseded:
-        """What no longer holds, or no longer held at the end of that day."""
-        gone = Superseded(set(), set())
-        for record in self._ledger.records():
-            if as_of is None or record["at"][:10] <= as_of.isoformat()[:10]:
-                (gone.identities if "identity" in record else gone.fingerprints).update(record["old"])
-                gone.identities.discard(str(record.get("identity")))
-                gone.fingerprints.discard(record["new"])
-        return gone
-
-    def _of(self, text: str, subject: str) -> list[dict[str, Any]]:
-        exact, loose = identity(text, subject), fingerprint(text)
-        return [r for r in self._ledger.records() if (exact if "identity" in r else loose) in r["old"]]
 
 
 class Forgotten:

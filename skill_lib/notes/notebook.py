@@ -7,10 +7,11 @@ from datetime import datetime
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from skill_lib.notes.brief import View, build_brief
+from skill_lib.notes.corrections import Corrections
 from skill_lib.notes.entries import Entry, Saved, checked, checked_tag, flatten, wording
-from skill_lib.notes.kinds import KINDS
-from skill_lib.notes.ledgers import Corrections, Forgotten
+from skill_lib.notes.kinds import ENTRY_HOMES, KINDS
+from skill_lib.notes.ledgers import Forgotten
+from skill_lib.notes.marks import NO_MARKS, Marks
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit, Unavailable, Unreadable
 from skill_lib.store.links import require_reachable
@@ -20,15 +21,18 @@ from skill_lib.text import lexicon
 from skill_lib.text.terms import runs, squash
 
 if TYPE_CHECKING:
+    from skill_lib.notes.agenda import Agenda
     from skill_lib.notes.archive import Archive
     from skill_lib.notes.brains import Brains
     from skill_lib.notes.conversation import Conversation
     from skill_lib.notes.core import Core
-    from skill_lib.notes.entry_log import Decisions, EntryLog, Preferences
+    from skill_lib.notes.entry_log import Decisions, EntryLog
     from skill_lib.notes.handoffs import Handoffs
     from skill_lib.notes.index_block import IndexBlock
     from skill_lib.notes.learnings import Learnings, LessonLog
     from skill_lib.notes.session_notes import SessionLog, WorkingBuffer
+    from skill_lib.notes.standing import Preferences, Profile
+    from skill_lib.notes.threads import Threads
     from skill_lib.notes.working_memory import WorkingMemory
 
 _PARA = ("projects", "areas", "resources", "archives")
@@ -43,18 +47,20 @@ class Notebook:
     core: Core
     decisions: Decisions
     errors: LessonLog
+    events: Agenda
     handoffs: Handoffs
     index_block: IndexBlock
     learnings: Learnings
     observations: EntryLog
     preferences: Preferences
+    profile: Profile
     session_log: SessionLog
     working_buffer: WorkingBuffer
     working_memory: WorkingMemory
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.corrections = Corrections(workspace)
+        self.corrections = Corrections(workspace, ENTRY_HOMES)
         self.forgotten = Forgotten(workspace)
 
     def part(self, name: str) -> Any:
@@ -98,27 +104,36 @@ class Notebook:
         return DEFAULT_LANGUAGE
 
     def record(
-        self, text: str, tag: str = "insight", when: datetime | None = None, source: str | None = None
+        self,
+        text: str,
+        tag: str = "insight",
+        when: datetime | None = None,
+        source: str | None = None,
+        marks: Marks = NO_MARKS,
     ) -> Saved:
         """Put one fact in its one home, unless it is there. `when` and `source` are its message's."""
-        entry = Entry(checked(text), when, checked_tag(tag), source)
+        entry = Entry(checked(text), when, checked_tag(tag), source, marks=marks)
         with self.workspace.change("observe"):
-            revived = self.corrections.revive(entry.text, when)
-            saved = self.home(entry.tag).add(entry)
-        return saved._replace(added=saved.added or revived)
+            entry, home = self.corrections.with_revival(entry), self.home(entry.tag)
+            saved = home.add(entry)
+            if not home.kind.has_entries:
+                self.corrections.note(entry.marks)
+        return saved._replace(added=saved.added or entry.marks.corrects)
 
     def record_all(self, facts: list[Entry]) -> list[Saved]:
-        """As `record` for each, but with one write for all the new facts of a tag, however many."""
+        """As `record` for each, but with one write for all the new facts of a home, however many."""
         tags = [checked_tag(fact.tag or "insight") for fact in facts]
         facts = [
             fact._replace(text=checked(fact.text), tag=tag) for fact, tag in zip(facts, tags, strict=True)
         ]
         saved: dict[int, Saved] = {}
         with self.workspace.change("observe"):
-            for tag in dict.fromkeys(tags):
-                saved |= self._add_new({n: fact for n, fact in enumerate(facts) if fact.tag == tag}, tag)
+            homes = list(map(self.home, tags))
+            for home in dict.fromkeys(homes):
+                saved |= self._add_new({n: fact for n, fact in enumerate(facts) if homes[n] is home}, home)
             return [
-                saved.get(n) or self.record(f.text, tags[n], f.when, f.source) for n, f in enumerate(facts)
+                saved.get(n) or self.record(f.text, tags[n], f.when, f.source, f.marks)
+                for n, f in enumerate(facts)
             ]
 
     def holds(self, text: str, tag: str) -> bool:
@@ -131,15 +146,30 @@ class Notebook:
 
     def brief(self, index: str | None = None, *, without_idle: bool = False) -> str:
         """It leaves out the preferences in `index`, by default the block as MEMORY.md has it now."""
+        from skill_lib.notes.brief import View, build_brief  # a search needs neither
+
         require_reachable(self.workspace.path(layout.NOTES))  # or the brief would say that nothing is known
         index = self.index_block.shown() if index is None else index
-        view = View(index, self.corrections.superseded(), without_idle, set())
+        view = View(
+            index, self.corrections.superseded(), without_idle, set(), self.threads(), self.workspace.words
+        )
         # Last first, so that core, which holds copies, knows what the others tell.
         sections = {kind.name: self.part(kind.name).section(view) for kind in KINDS[::-1] if kind.in_brief}
         name = self.index_block.owner()
         return build_brief(
             dict(reversed(sections.items())), self.workspace.words, "" if name in index else name
         )
+
+    def facts(self) -> list[Entry]:
+        """What a later statement may replace: the entries of core and of each home, oldest first."""
+        homes = (self.part(kind.name) for kind in KINDS if kind.has_entries and kind.path != layout.AGENDA)
+        entries = [*self.core.entries(), *(entry for home in homes for entry in home.written())]
+        return self.workspace.timeline.in_order(entries, lambda entry: entry.when)
+
+    def threads(self) -> Threads:
+        from skill_lib.notes.threads import Threads
+
+        return Threads(self.facts(), self.corrections.superseded())
 
     def relevance(self, texts: list[str]) -> list[float]:
         """Decides what leaves core first. Here it is the oldest; `Memory` scores by recent work."""
@@ -165,12 +195,12 @@ class Notebook:
             texts |= {f"{layout.PARA}/{name}/README.md": words.say(f"notes.para_{name}") for name in _PARA}
         return texts
 
-    def _add_new(self, facts: dict[int, Entry], tag: str) -> dict[int, Saved]:
+    def _add_new(self, facts: dict[int, Entry], home: EntryLog | LessonLog) -> dict[int, Saved]:
         """Writes those that can be neither a repeat nor a corrected fact."""
-        held, gone = squash(self.home(tag).text()), self.corrections.superseded()
+        held, gone = squash(home.text()), self.corrections.superseded()
         first: dict[str, int] = {}
         for number, fact in facts.items():
             if (said := wording(fact.text)) not in held and not gone.has(fact.text):
                 first.setdefault(said, number)
-        saved = self.home(tag).extend([facts[number] for number in first.values()]) if first else []
+        saved = home.extend([facts[number] for number in first.values()]) if first else []
         return dict(zip(first.values(), saved, strict=True))

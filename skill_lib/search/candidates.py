@@ -35,7 +35,7 @@ def gather(
 ) -> Candidates:
     """`hidden` is left out; `near` holds the vector keys nearest to the query."""
     matches = Matches(reader, query, where)
-    rough = _rough_scores(matches)
+    rough = rough_scores(matches)
     bonus = max(rough.values(), default=1.0) / 2
     for period in query.periods:
         for key in reader.keys(_within(period, where), _MOST_DATED):
@@ -60,7 +60,7 @@ def gather(
     return Candidates(query, matches, shown, {})
 
 
-def _rough_scores(matches: Matches) -> dict[int, float]:
+def rough_scores(matches: Matches) -> dict[int, float]:
     worth, in_body = matches.worth, matches.in_body
     worths = {bits: worth(bits) for bits in set(in_body.values())}
     rough = {key: worths[bits] for key, bits in in_body.items()}
@@ -128,5 +128,5 @@ def search_filter(tag: str | None, source: str | None, kind: str | None, as_of: 
 
 
 def recall_filter(*, with_saved_chats: bool) -> Where:
-    bits = Trait.RECALLABLE if with_saved_chats else Trait.RECALLABLE | Trait.SAVED_CHAT
+    bits = Trait.RECALLABLE | Trait.SAID | Trait.SAVED_CHAT * (not with_saved_chats)
     return ANYWHERE.also(f"traits & {bits} = {Trait.RECALLABLE}")

@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 from skill_lib.notes import blocks
 from skill_lib.notes.entries import digest, fingerprint, parse_entry
 from skill_lib.notes.identity import identity, subject_of
 from skill_lib.notes.kinds import HOME_TAGS, KINDS
+from skill_lib.notes.marks import split_marks
+from skill_lib.notes.tasks import is_from_a_turn
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.quoting import CLOSE, OPEN
 from skill_lib.store import layout
@@ -73,11 +76,19 @@ class _Item(NamedTuple):
     is_heading: bool = False
 
 
-def place_id(path: str, occurrence: int) -> str:
+def place_id(path: str, occurrence: int | str) -> str:
     return digest(f"{path}\n{occurrence}")[:6]
 
 
-def chunks_of(path: str, text: str) -> list[Chunk]:
+def stand_alone(path: str, text: str) -> bool:
+    """Whether these lines give the same chunks whatever entries are above them."""
+    return path.startswith(layout.CONVERSATIONS) or all(
+        line.startswith("- [") and parse_entry(line).is_captured for line in lines_of(text)
+    )
+
+
+def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list[Chunk]:
+    """The first `skipped` lines gave `position` chunks, and may be left out if the rest `stand_alone`."""
     lines = lines_of(text)
     file_date = _date_of_file(path, lines)
     is_log = path.startswith(layout.CONVERSATIONS)
@@ -85,7 +96,9 @@ def chunks_of(path: str, text: str) -> list[Chunk]:
     file_type = _HOME_TYPES.get(path, "daily_log" if file_date else "general")
     seen: Counter[str] = Counter()
     chunks: list[Chunk] = []
-    for line in _outline(lines):
+    above = ["" if line.startswith("- [") else line for line in lines[:skipped]]  # for their headings
+    for line in (line for line in _outline(above + lines[skipped:]) if line.number > skipped):
+        number = line.number
         heading, heading_date = _without_dates(line.above)
         date, time, tag, start = file_date or heading_date, "", HOME_TAGS.get(path, ""), 0
         entry = parse_entry(line.text)
@@ -101,21 +114,37 @@ def chunks_of(path: str, text: str) -> list[Chunk]:
             traits &= ~Trait.RECALLABLE
         if file_traits & Trait.SAVED_CHAT and is_off_the_record(line.text[start:]):
             traits &= ~Trait.RECALLABLE  # the host saves the end of a chat whatever was said in it
-        if "/handoffs/" in path and _is_question_on_a_card(line.text[start:], line.above):
-            traits &= ~Trait.RECALLABLE
+        if "/handoffs/" in path and is_from_a_turn(line.text[start:].lstrip("# ")):
+            traits |= Trait.SAID
+        is_said = bool(start) and (
+            is_log or ("-->" in lines[number - 1] and parse_entry(lines[number - 1]).is_captured)
+        )
+        traits |= Trait.SAID * is_said
         kind = tag if tag in MEMORY_TYPES else file_type
         own, subject = identity(entry.text or line.text), subject_of(line.text, path, heading)
         whole = (fingerprint(line.text), identity(entry.text, subject) if subject else own)
-        for piece in _pieces(line.text):
+        statements = _said().pieces_of(entry) if is_log and is_said else []
+        for piece in [line.text[:start] + each for each in statements] or _pieces(line.text):
             # The text part of an id survives a move to the archive; the place part tells repeats apart.
             text_id = (own if piece == line.text else fingerprint(piece))[:TEXT_ID_LENGTH]
             seen[text_id] += 1
-            chunk_id = text_id + place_id(path, seen[text_id])
+            chunk_id = text_id + place_id(
+                path, f"{date} {time} {tag}" if is_log or is_said else seen[text_id]
+            )
+            if statements:
+                whole = (whole[0], identity(piece[start:]))
             about = (date, time, tag, kind, *whole, "", traits | _traits_of(piece[start:]))
-            chunk = Chunk(path, chunk_id, piece, start, heading, line.number, len(chunks), *about)
+            chunk = Chunk(path, chunk_id, piece, start, heading, number, position + len(chunks), *about)
+            if is_said and path != layout.AGENDA:  # whose stamps are not when a thing was said
+                chunk = _said().as_said(chunk, entry, _cleaned(lines[number - 2]) if number > 1 else "")
             chunks.append(chunk._replace(vector=digest(chunk.passage)))
-            start = 0
+            start *= bool(statements)
     return chunks
+
+
+def _said() -> Any:
+    """Its models take 4 MB, which notes with no conversation do not need."""
+    return import_module("skill_lib.search.said.chunks")
 
 
 def _outline(lines: list[str]) -> Iterator[_Item]:
@@ -142,7 +171,7 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
 
 
 def _cleaned(line: str) -> str:
-    line = _MACHINE_MARKS.sub("", line) if "<!--" in line or "[score=" in line else line
+    line = _MACHINE_MARKS.sub("", split_marks(line)[0]) if "<!--" in line or "[score=" in line else line
     return line and redact(markdown.without_inline_files(line.replace("\0", "")))
 
 
@@ -186,12 +215,6 @@ def _masked_row(header: list[str], row: str) -> str:
 def _masked_under(label: str, value: str) -> str:
     """A bare value is a secret if its column or parent is called "password"."""
     return MASK if value.isascii() and redact(f"{label}: {value}").endswith(f": {MASK}") else value
-
-
-def _is_question_on_a_card(text: str, above: tuple[str, ...]) -> bool:
-    """The title or a turn of a task that was only a question. Its answer may echo what we recalled."""
-    asked, arrow, _ = text.partition(" → ")
-    return is_bare_question(asked) or bool(arrow and above and is_bare_question(above[-1]))
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -14,8 +14,8 @@ from skill_lib.store.workspace import Workspace
 T = TypeVar("T")
 
 FILE_NAME = "keywords.sqlite"
-# Raise it with any change to the tables, to chunking or to masking: older caches are then rebuilt.
-_VERSION = 7
+# Raise it with any change to the tables, chunking, masking or small models: older caches are then rebuilt.
+_VERSION = 8
 _WAIT_SECONDS = 120  # for another process's first index of a very large workspace
 _IN_MEMORY = (0, 0)
 _BYTES = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
@@ -24,12 +24,19 @@ _TABLES = {
     "files": "TABLE files(number INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp INT, digest, problem TEXT)",
     "chunks": """TABLE chunks(key INTEGER PRIMARY KEY, id TEXT, content TEXT, start INT, heading TEXT,
         line INT, position INT, date TEXT, time TEXT, tag TEXT, type TEXT, fingerprint TEXT, identity TEXT,
-        vector TEXT, traits INT)""",
+        vector TEXT, traits INT, reading TEXT, about TEXT, due TEXT, lead TEXT)""",
     "words": """VIRTUAL TABLE words
         USING fts5(body, heading, content='', columnsize=0, tokenize='porter unicode61')""",
     "facts": "TABLE facts(name TEXT PRIMARY KEY, value)",
 }
-_INDEXES = ("chunks(id)", "chunks(vector)", "chunks(date)", "files(problem)")
+_INDEXES = (
+    "chunks(id)",
+    "chunks(vector)",
+    "chunks(date)",
+    "chunks(about, date, time)",
+    "chunks(due)",
+    "files(problem)",
+)
 
 
 class Database:

@@ -5,50 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from datetime import date
 from functools import cache, cached_property
-from operator import mul
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from skill_lib.notes.entries import parse_entry, wording
 from skill_lib.notes.notebook import Notebook
-from skill_lib.search import quoting, semantic
-from skill_lib.search.candidates import SHORT_LIST, as_day, expand, gather, recall_filter, search_filter
+from skill_lib.search import semantic
+from skill_lib.search.candidates import SHORT_LIST, as_day, expand, gather, search_filter
+from skill_lib.search.found import Found
 from skill_lib.search.hits import MOST_HITS, Chunk, Detail, Hit
 from skill_lib.search.index import KeywordIndex, Reader, Where
 from skill_lib.search.indexing import Indexed, LastRun, index_figures, notes_at
 from skill_lib.search.matching import Candidates
-from skill_lib.search.query import key_sentence, parse_query
-from skill_lib.search.ranking import Ranked, newer_first, rank, signs, weights_for, without_repeats
-from skill_lib.search.silence import as_scores, worth_recalling
+from skill_lib.search.query import parse_query, typed_ends
+from skill_lib.search.ranking import newer_first, rank, without_repeats
+from skill_lib.search.silence import as_scores
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit
 from skill_lib.store.limits import QUERY_CHARS
 from skill_lib.store.workspace import Progress
-from skill_lib.text.budget import unfenced
 from skill_lib.text.secrets import redact
-from skill_lib.text.sentences import is_small_talk
-from skill_lib.text.terms import squash
 
 if TYPE_CHECKING:
-    from skill_lib.search.vectors import VectorSearch
+    from skill_lib.search.quoting import Quotes
+    from skill_lib.search.vectors import Neighbours, VectorSearch
     from skill_lib.store.host import Host
 
-_SIGNS_NAMED = 2
 _CATCH_UP_SECONDS = 3.0  # what one search may spend on lines that are not embedded yet
-
-
-class Found(NamedTuple):
-    candidates: Candidates
-    closeness: dict[str, float]  # empty when keywords alone answered
-    ranked: Ranked
-
-    def hits(self, ranked: Ranked) -> list[Hit]:
-        return [self.candidates.chunks[key].as_hit(score) for key, score in ranked]
-
-    def strongest_signs(self, hit: Hit) -> list[str]:
-        """The names of the signs that did most for a hit's place."""
-        rows = signs(self.candidates, self.closeness)
-        row = next(row for key, row in rows if self.candidates.chunks[key].id == hit.id)
-        merits = zip(map(mul, weights_for(self.closeness), row), row._fields, strict=True)
-        return [name for merit, name in sorted(merits, reverse=True)[:_SIGNS_NAMED] if merit > 0]
 
 
 class Finder:
@@ -102,49 +82,51 @@ class Finder:
 
     def recall(self, prompt: str, context: str = "") -> str:
         """The text to put beside a prompt; empty when the notes do not answer it."""
-        return self.quote(self.relevant(prompt, context))
+        return str(self.quotes(prompt, context))
 
     def relevant(self, prompt: str, context: str = "") -> list[Hit]:
-        """The hits that `recall` quotes. `context` is what the model holds already."""
-        return self.answers(prompt, context)[0]
+        """The hits that `recall` quotes."""
+        return self.quotes(prompt, context).hits
 
-    def answers(self, prompt: str, context: str = "") -> tuple[list[Hit], Found | None]:
-        """`relevant`, with the search that found them."""
-        prompt = unfenced(prompt).strip()
-        for text in dict.fromkeys((prompt, key_sentence(prompt))):
-            if is_small_talk(text):
-                break
-            found = self.find(text, 1, recall_filter(with_saved_chats=self._host.marks_shared_chats()))
-            if hits := found.hits(worth_recalling(*found)):
-                held = squash(f"{context}\n{prompt}")
-                unseen = (hit for hit in hits if wording(parse_entry(hit.content).text) not in held)
-                return quoting.fitting(unseen, self._preface), found
-        return [], None
+    def quotes(self, prompt: str, context: str = "", before: str = "") -> Quotes:
+        """`context` is what the model holds already, and `before` the turn before this one."""
+        from skill_lib.search.recall import Recall  # 8 ms that a search does not need
 
-    def quote(self, hits: Iterable[Hit]) -> str:
-        return quoting.quote(hits, self._preface)
+        recall = Recall(self, self._notebook, self._index, with_saved_chats=self._host.marks_shared_chats())
+        return recall.quotes(prompt, context, before)
 
     def find(self, text: str, count: int, where: Where, as_of: date | None = None) -> Found:
         """A search with all that its ranking went by."""
-        query = parse_query(text, as_of or self._workspace.now().date())
-        hidden = self._notebook.corrections.superseded(as_of)
-        near, fresh = None, True
+        return self.find_near(text, count, where, self.nearest(text, count), as_of)
+
+    def nearest(self, text: str, count: int = 1, *, fresh: bool = True) -> Neighbours | None:
+        """None when keywords must do alone. With `fresh`, changed notes are read first."""
+        if fresh:
+            self._index.refresh()
         if self.mode == "standard" and (self._vectors.is_warm or not self.background):
             with self._vectors.or_keywords():
                 if not self.background:
                     self._catch_up()
-                    fresh = False
-                near = self._vectors.nearest(redact(query.text), max(count, SHORT_LIST))
+                near = self._vectors.nearest(redact(typed_ends(text)), max(count, SHORT_LIST))
                 if not (near.cosines or self.background):  # the store was found damaged, and emptied
                     self._catch_up()
-                    near = self._vectors.nearest(redact(query.text), max(count, SHORT_LIST))
+                    near = self._vectors.nearest(redact(typed_ends(text)), max(count, SHORT_LIST))
+                return near
+        return None
+
+    def find_near(
+        self, text: str, count: int, where: Where, near: Neighbours | None, as_of: date | None = None
+    ) -> Found:
+        """`find`, after `nearest`."""
+        query = parse_query(text, as_of or self._workspace.now().date())
+        hidden = self._notebook.corrections.superseded(as_of)
         nearest = near.closeness if near else {}
 
         def short_list(reader: Reader) -> Candidates:
             matched = gather(reader, query, where, count, hidden, nearest)
             return expand(reader, matched, nearest, where, hidden)
 
-        found = self._index.read(short_list, fresh=fresh)
+        found = self._index.read(short_list, fresh=False)
         closeness: dict[str, float] = {}
         if near:
             with self._vectors.or_keywords():
@@ -237,12 +219,7 @@ class Finder:
 
         return VectorSearch(self._workspace, self._index)
 
-    @property
-    def _preface(self) -> str:
-        return self._workspace.say("recall.preface")
-
     def _catch_up(self) -> None:
-        self._index.refresh()
         if missing := self._vectors.sync(seconds=None if self._forced else _CATCH_UP_SECONDS):
             self._workspace.warn(
                 f"{missing:,} lines are found by keywords alone until `index` has embedded them."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from skill_lib.notes.identity import Superseded
+from skill_lib.notes.identity import MAY_BE_LINKED, Superseded
 from skill_lib.store import layout
 from skill_lib.text.budget import clip
 
@@ -22,6 +22,7 @@ MEMORY_TYPES = (
     "preference",
     "general",
 )
+NO_TOPIC = "-"
 # A chunk's key is its file's number and then its position, so the lines around it are key ± 1.
 POSITION_BITS = 24
 
@@ -38,6 +39,7 @@ class Trait:
     CJK = 64
     CHANGE = 128  # says that something is no longer as it was
     SAVED_CHAT = 256  # from a chat that the host saved
+    SAID = 512  # from our log of the conversation, or a copy of that; `said/` recalls these
 
 
 class Chunk(NamedTuple):
@@ -58,6 +60,11 @@ class Chunk(NamedTuple):
     identity: str  # of its entry and subject: the same for a repeat, and what a correction names
     vector: str  # the key of its embedding
     traits: int
+    # Of what was said.
+    reading: str = ""  # packed
+    about: str = ""  # its topic, or `NO_TOPIC`; empty for a note
+    due: str = ""  # the last day that it names, if that was to come
+    lead: str = ""  # for a reply, the start of the message that it answers
 
     @property
     def text(self) -> str:
@@ -73,11 +80,17 @@ class Chunk(NamedTuple):
     @property
     def passage(self) -> str:
         """What is embedded. The nearest headings tell whose "port 8080" it is."""
-        topic = " ".join(self.heading.split(" > ")[-2:])
+        topic = self.lead or " ".join(self.heading.split(" > ")[-2:])
         return f"{topic}: {self.text}" if topic else self.text
 
     def is_among(self, gone: Superseded) -> bool:
-        return gone.names(self.identity, self.fingerprint)
+        if gone.names(self.identity, self.fingerprint):
+            return True
+        if self.source.startswith(layout.CONVERSATIONS):  # a part goes with its whole message
+            return self.fingerprint in gone.identities
+        return bool(gone and MAY_BE_LINKED.search(self.content)) and gone.has_line(
+            self.content, self.source, self.heading
+        )
 
     def as_hit(self, score: float = 0.0) -> Hit:
         about = (self.line, self.date, self.tag, self.type, self.heading, self.position)

@@ -18,6 +18,9 @@ from skill_lib.store.workspace import Progress, Workspace
 T = TypeVar("T")
 
 _FILES_PER_COMMIT = 200  # what a killed first index loses at most
+# A fact: the vector store's revision when it last matched the index, then the vector keys changed since.
+EMBEDDED = "embedded"
+_MOST_CHANGED = 500
 _COLUMNS = ", ".join(Chunk._fields[1:])
 _WITH_FILES = f"chunks JOIN files ON number = key >> {POSITION_BITS}"
 
@@ -74,6 +77,10 @@ class Reader:
         sql = f"SELECT key, path, {_COLUMNS} FROM {_WITH_FILES} WHERE {where.sql} ORDER BY key"
         return {row[0]: Chunk._make(row[1:]) for row in self._db.execute(sql, where.values)}
 
+    def of_file(self, path: str) -> list[Chunk]:
+        row = self._db.execute("SELECT number FROM files WHERE path = ?", (path,)).fetchone()
+        return list(self.chunks(_in_file(row[0])).values()) if row else []
+
     def select(self, columns: str, rest: str = "", *values: object) -> list[Any]:
         return self._db.execute(f"SELECT {columns} FROM {_WITH_FILES} {rest}", values).fetchall()
 
@@ -84,6 +91,12 @@ class Reader:
 
 def among(keys: Iterable[int], where: Where = ANYWHERE) -> Where:
     return where.also(f"key IN ({','.join(map(str, keys))})")
+
+
+def _in_file(number: int, start: int = 0) -> Where:
+    return ANYWHERE.also(
+        "key >= ? AND key < ?", (number << POSITION_BITS) + start, number + 1 << POSITION_BITS
+    )
 
 
 class KeywordIndex:
@@ -112,6 +125,12 @@ class KeywordIndex:
 
     def remember(self, name: str, value: str) -> None:
         self.database.run(lambda db: db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value)))
+
+    def remember_if_unchanged(self, name: str, value: str, revision: str) -> None:
+        sql = (
+            "REPLACE INTO facts SELECT ?, ? WHERE ? = coalesce((SELECT value FROM facts WHERE name = ?), '')"
+        )
+        self.database.run(lambda db: db.execute(sql, (name, value, revision, "revision")))
 
     def clear(self) -> None:
         """Empty the index, down to the bytes of its file."""
@@ -150,7 +169,7 @@ class KeywordIndex:
 
     def _update(self, db: sqlite3.Connection, path: str, stamp: int | None, forced: bool) -> None:
         """Bring one file's rows up to date. It is read under the write lock, so the last writer wins."""
-        from skill_lib.search.chunker import chunks_of  # 5 ms, and unchanged notes need none of it
+        from skill_lib.search.chunker import chunks_of, stand_alone  # 5 ms that unchanged notes save
 
         if path.encode("utf-8", "replace").decode() != path:
             self._workspace.warn(f"{path!a} is not searched: its name is not UTF-8. Rename it.")
@@ -158,9 +177,14 @@ class KeywordIndex:
         text, problem = ("", "") if stamp is None else self._workspace.read_what_can_be(path)
         db.execute("INSERT OR IGNORE INTO files(path) VALUES (?)", (path,))
         number, old_digest = db.execute("SELECT number, digest FROM files WHERE path = ?", (path,)).fetchone()
-        new_digest = digest(problem + text)
+        new_digest = _digest(problem + text)
         if forced or stamp is None or new_digest != old_digest:
-            _replace_chunks(db, number, chunks_of(path, text))
+            known = text[: int((old_digest or "0").partition(" ")[0])]
+            has_grown = not forced and known.endswith("\n") and _digest(known) == old_digest
+            # Reading a statement takes a millisecond, and these files grow with each turn.
+            goes_on = has_grown and stand_alone(path, text[known.rfind("\n", 0, -1) + 1 :])
+            skipped, kept = (known.count("\n"), _count(db, number)) if goes_on else (0, 0)
+            _replace_chunks(db, number, chunks_of(path, text, skipped, kept), kept)
         if stamp is None:
             db.execute("DELETE FROM files WHERE number = ?", (number,))
         else:
@@ -168,10 +192,19 @@ class KeywordIndex:
             db.execute(sql, (stamp, new_digest, problem, number))
 
 
-def _replace_chunks(db: sqlite3.Connection, number: int, chunks: list[Chunk]) -> None:
-    """Only rows that differ are written, so an append to a long note costs one row."""
-    first, reader = number << POSITION_BITS, Reader(db)
-    old = reader.chunks(ANYWHERE.also("key BETWEEN ? AND ?", first, first + (1 << POSITION_BITS) - 1))
+def _digest(text: str) -> str:
+    return f"{len(text)} {digest(text)}"
+
+
+def _count(db: sqlite3.Connection, number: int) -> int:
+    where = _in_file(number)
+    return int(db.execute(f"SELECT count(*) FROM chunks WHERE {where.sql}", where.values).fetchone()[0])
+
+
+def _replace_chunks(db: sqlite3.Connection, number: int, chunks: list[Chunk], kept: int) -> None:
+    """After the first `kept`. Only rows that differ are written, so an append costs one row."""
+    first, reader = (number << POSITION_BITS) + kept, Reader(db)
+    old = reader.chunks(_in_file(number, kept))
     new = dict(enumerate(chunks, first))
     gone = {key: chunk for key, chunk in old.items() if new.get(key) != chunk}
     added = {key: chunk for key, chunk in new.items() if old.get(key) != chunk}
@@ -182,6 +215,9 @@ def _replace_chunks(db: sqlite3.Connection, number: int, chunks: list[Chunk]) ->
     db.executemany(f"INSERT INTO chunks(key, {_COLUMNS}) VALUES ({places})", rows)
     db.executemany("INSERT INTO words(rowid, body, heading) VALUES (?, ?, ?)", _words(added))
     facts = {"chunks": reader.size() + len(added) - len(gone), "revision": os.urandom(8).hex()}
+    if embedded := reader.fact(EMBEDDED):
+        changed = [*embedded.split(), *(chunk.vector for chunk in (*gone.values(), *added.values()))]
+        facts[EMBEDDED] = " ".join(changed) if len(changed) <= _MOST_CHANGED else ""
     db.executemany("REPLACE INTO facts VALUES (?, ?)", facts.items())
 
 

@@ -42,8 +42,7 @@ class Query(NamedTuple):
 
 
 def parse_query(text: str, today: date) -> Query:
-    # A console can hand over half a character.
-    text = both_ends(text, _END_CHARACTERS).encode("utf-8", "replace").decode()
+    text = typed_ends(text)
     undated, periods = split_dates(text, today)
     typed = runs(_FRAMING.sub(" ", undated))
     words = [
@@ -72,6 +71,11 @@ def parse_query(text: str, today: date) -> Query:
         asks_when=_has("{asks_when}", undated),
         asks_amount=_has("{asks_amount}", undated),
     )
+
+
+def typed_ends(text: str) -> str:
+    # A console can hand over half a character.
+    return both_ends(text, _END_CHARACTERS).encode("utf-8", "replace").decode()
 
 
 def key_sentence(prompt: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skill_lib.search import semantic
 from skill_lib.search.hits import Chunk
-from skill_lib.search.index import ANYWHERE, KeywordIndex
+from skill_lib.search.index import ANYWHERE, EMBEDDED, KeywordIndex
 from skill_lib.store import layout
 from skill_lib.store.errors import Conflict, MemorySystemError
 from skill_lib.store.lock import FileLock, is_held
@@ -55,6 +55,7 @@ class Neighbours(NamedTuple):
     vector: Any  # the query's
     background: float  # its cosine with texts about nothing in particular
     cosines: dict[str, float]
+    model: str
 
     @property
     def closeness(self) -> dict[str, float]:
@@ -99,12 +100,14 @@ class VectorSearch:
     def sync(self, progress: Progress | None = None, seconds: float | None = None) -> int:
         """Embed what is missing. Returns how many lines are still without a vector."""
         store, revision = self.store, self._index.fact("revision")
-        if self._index.fact("embedded") == f"{revision} {store.revision()}":
+        matched, *changed = self._index.fact(EMBEDDED).split(" ")
+        only = changed if matched == store.revision() else None
+        if only == []:
             return 0
         self._background_vector()
-        missing = store.sync(Passages(self._index), progress, seconds)
+        missing = store.sync(Passages(self._index), progress, seconds, only)
         if not missing:
-            self._index.remember("embedded", f"{revision} {store.revision()}")
+            self._index.remember_if_unchanged(EMBEDDED, store.revision(), revision)
         return missing
 
     def sync_as_worker(self, progress: Progress | None, stop: Callable[[], bool]) -> int:
@@ -123,7 +126,12 @@ class VectorSearch:
     def nearest(self, text: str, count: int) -> Neighbours:
         store = self.store
         vector = store.embedder.embed([text])[0]
-        return Neighbours(vector, float(vector @ self._background_vector()), store.nearest(vector, count))
+        return Neighbours(
+            vector,
+            float(vector @ self._background_vector()),
+            store.nearest(vector, count),
+            store.embedder.name,
+        )
 
     def closeness(self, near: Neighbours, chunks: Iterable[Chunk]) -> dict[str, float]:
         """`near`, and the first of the other chunks. Empty while too few of those are embedded."""

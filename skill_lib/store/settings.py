@@ -13,7 +13,7 @@ from skill_lib.store.writer import Writer
 from skill_lib.text.dates import zone_named
 from skill_lib.text.secrets import redact
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_KEY = "format_version"
 
 
@@ -141,21 +141,32 @@ class Config:
             self._parsed = (data, _parse(data))
         return self._parsed[1]
 
+    @property
+    def is_of_older_format(self) -> bool:
+        return bool(self.chosen().get(_VERSION_KEY, FORMAT_VERSION) < FORMAT_VERSION)
+
+    def mark_upgraded(self) -> None:
+        """Not journalled: an upgrade that was undone must not run again."""
+        with self._writer.unjournalled():
+            self._merge({_VERSION_KEY: FORMAT_VERSION})
+
     def set(self, key: str, value: Any) -> Any:
         self.update({key: value})
         return self[key]
 
     def update(self, values: dict[str, Any]) -> None:
         checked = {key: _checked(key, value) for key, value in values.items()}
+        with self._writer.change(" ".join(["config set", *values])):
+            self._merge(checked)
 
+    def _merge(self, checked: dict[str, Any]) -> None:
         def merged(data: bytes | None) -> bytes | None:
             stored = _parse(data)
             wanted = {_VERSION_KEY: FORMAT_VERSION, **stored, **checked}
             text = json.dumps(wanted, ensure_ascii=False, indent=2) + "\n"
             return data if wanted == stored else text.encode("utf-8", "replace")
 
-        with self._writer.change(" ".join(["config set", *values])):
-            self._writer.rewrite(layout.CONFIG, merged)
+        self._writer.rewrite(layout.CONFIG, merged)
 
 
 def _setting(key: str) -> Setting:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date, datetime, timedelta, timezone, tzinfo
+from datetime import date, datetime, timezone, tzinfo
 
 from skill_lib.text import lexicon
 
@@ -13,8 +13,6 @@ DATE = lexicon.expanded(
     r"(?P<day>\d{1,2})(?!\d)(?: ?{day_mark})?"
 )
 COMPACT_DATE = r"(?<!\d)(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)(?!\d)"  # only in names and titles
-# A date with no year is its next occurrence, unless that is so far off that the note meant the last one.
-FURTHEST_AHEAD = timedelta(days=200)
 _DATE = lexicon.pattern(DATE)
 
 
@@ -36,20 +34,6 @@ def find_date(text: str) -> date | None:
 
 def find_date_in_title(title: str) -> date | None:
     return find_date(title) or next(dates_of(re.finditer(COMPACT_DATE, title)), None)
-
-
-def days_named(text: str, written: date) -> Iterator[date]:
-    """Each day that a note of the day `written` spells out, such as "12 March"."""
-    yield from dates_of(_DATE.finditer(text))
-    for lang in lexicon.languages("spelled_days"):
-        for spelling in lexicon.lines("spelled_days", lang):
-            for match in lexicon.pattern(spelling, lang).finditer(text):
-                month = int(lexicon.table("months").get(match["month"].lower(), match["month"]))
-                day, stated = int(match["day"]), match.groupdict().get("year")
-                year = int(stated or written.year + ((month, day) < (written.month, written.day)))
-                with suppress(ValueError):
-                    if stated or date(year, month, day) - written <= FURTHEST_AHEAD:
-                        yield date(year, month, day)
 
 
 def is_plausible(day: date) -> bool:

@@ -15,6 +15,7 @@ from skill_lib.store.errors import BadInput, MemorySystemError, named_os_errors
 from skill_lib.store.host import Turn
 from skill_lib.turns import keeping
 from skill_lib.turns.given import Draft, Given, greeting, restored
+from skill_lib.turns.reasons import Guesses
 from skill_lib.turns.sessions import SILENCE, Session, Sessions
 
 T = TypeVar("T")
@@ -95,13 +96,13 @@ class Turns:
             )
             session.is_on_handoff = False
             self._gather(draft, session, prompt, context, self._workspace.read_or_skip(layout.INDEX))
-        session.recalled = [hit.id for hit in draft.hits]
+        session.recalled = [hit.id for hit in draft.quotes.hits] if draft.quotes else []
         session.warnings = draft.warnings = self._workspace.notices.untold
         return draft.given(self._workspace.words_or_default)
 
     def preview(self, prompt: str, name: str, context: str | None, *, why: bool) -> Given:
         _check(name, prompt, context or "")
-        draft, words = Draft(), self._workspace.words_or_default
+        draft, words, guesses = Draft(), self._workspace.words_or_default, None
         with self.runner.guarded():
             session = self.sessions.renew(replace(self.sessions.get(name) or Session(may_be_older=True)))
             block = self._library.index_block
@@ -109,8 +110,10 @@ class Turns:
                 self._workspace.read_or_skip(block.path) if session.index_is_fresh else block.as_refreshed()
             )
             self._gather(draft, session, prompt, context, index)
+            guesses = Guesses(self._library) if why else None
         draft.warnings = self._workspace.notices.untold
-        return draft.given(words)._replace(reasons=tuple(draft.reasons(words)) if why else ())
+        reasons = draft.reasons(words, guesses.behind if guesses else lambda *_: ()) if why else ()
+        return draft.given(words)._replace(reasons=tuple(reasons))
 
     def after(
         self, prompt: str, reply: str, name: str | None, when: datetime | None, source: str, *, served: bool
@@ -150,7 +153,7 @@ class Turns:
         for session in self.sessions.all():
             if (turn := session.running) and now - turn.when > _LONG_TURN and not session.is_on_handoff:
                 session.is_on_handoff, self._is_filed = True, False
-                self._write(partial(keeping.track_task, self._library, turn))
+                self._write(partial(keeping.track_task, self._library, session, turn, None))
         if not self._is_filed and last_turn and now - last_turn > SILENCE:
             self._file()
 
@@ -178,9 +181,8 @@ class Turns:
         draft.restored = restored(library) if session.to_restore else []
         if self._workspace.config["recall.enabled"] and (prompt := spoken(library, prompt)):
             held = [draft.brief, *draft.greeting, *draft.restored, index, context or session.context or ""]
-            if answers := self.runner.search(partial(library.finder.answers, prompt, "\n".join(held))):
-                draft.hits, draft.found = answers
-                draft.recalled = library.finder.quote(draft.hits)
+            before = "".join(turn.text for turn in session.last_asked)
+            draft.quotes = self.runner.search(partial(library.finder.quotes, prompt, "\n".join(held), before))
 
     def _recordable(self, session: Session, turn: Turn) -> Turn:
         return list(on_the_record(self._library, [*session.last_asked, turn]))[-1]
@@ -188,7 +190,7 @@ class Turns:
     def _keep(self, session: Session, turn: Turn, recalled: list[str]) -> None:
         self._is_filed = False
         self._write(
-            partial(keeping.track_task, self._library, turn),
+            lambda: keeping.track_task(self._library, session, turn, self.runner.embedder()),
             lambda: keeping.keep_turn(self._library, session, turn, recalled, self.runner.embedder()),
         )
 

@@ -1,6 +1,6 @@
 """What the model is given for a turn, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,10 +8,10 @@ from skill_lib.notes.brief import section_title
 from skill_lib.notes.entries import flatten
 from skill_lib.notes.kinds import KINDS
 from skill_lib.search import Library
-from skill_lib.search.finder import Found
-from skill_lib.search.hits import Hit
+from skill_lib.search.quoting import Quotes
 from skill_lib.store.words import Words
 from skill_lib.text.budget import clip, defanged, fence
+from skill_lib.text.times import without_dates
 
 _NOTICE_TAG = "memory-system-notice"
 _TASK_CHARS, _WARNING_CHARS = 100, 600
@@ -35,29 +35,30 @@ class Draft:
     brief: str = ""
     greeting: list[str] = field(default_factory=list)
     restored: list[str] = field(default_factory=list)
-    hits: list[Hit] = field(default_factory=list)
-    found: Found | None = None  # the search behind them
-    recalled: str = ""
+    quotes: Quotes | None = None
     warnings: list[str] = field(default_factory=list)
 
     def given(self, words: Words) -> Given:
         lines = [*self.greeting, *self.restored, *self._warning_lines(words)]
         notice = fence(_NOTICE_TAG, lines) if lines else ""
-        return Given(self.brief, "\n\n".join(filter(None, [self.recalled, notice])))
+        return Given(self.brief, "\n\n".join(filter(None, [str(self.quotes or ""), notice])))
 
-    def reasons(self, words: Words) -> Iterator[Reason]:
-        """For each line but the fences, titles and prefaces."""
+    def reasons(self, words: Words, behind: Callable[[str, str], Iterable[str]]) -> Iterator[Reason]:
+        """For each line but the fences, titles and prefaces. `behind` adds to those of the brief."""
         kinds = {section_title(kind.name, words): kind for kind in KINDS if kind.in_brief}
-        why = ""
+        why = path = ""
         for line in self.brief.split("\n")[1:-1]:
             if line in kinds:
-                why = words.say("why.section", title=line.lstrip("# "), path=kinds[line].path)
+                path = kinds[line].path
+                why = words.say("why.section", title=line.lstrip("# "), path=path)
             elif why:
-                yield Reason(line, why)
-        for line, hit in zip(self.recalled.split("\n")[2:-1], self.hits, strict=True):
-            signs = self.found.strongest_signs(hit) if self.found else []
+                yield Reason(line, words.say("index.separator").join([why, *behind(line, path)]))
+        for quote in self.quotes or ():
+            signs = [*quote.choice.signs, *["replaces"] * bool(quote.earlier)]
             because = words.say("index.separator").join(words.say(f"why.{sign}") for sign in signs)
-            yield Reason(line, words.say("why.recalled", score=hit.score, because=because))
+            yield Reason(
+                quote.line(words), words.say("why.recalled", score=quote.choice.score, because=because)
+            )
         parts = {"greeting": self.greeting, "restored": self.restored, "warning": self._warning_lines(words)}
         for part, lines in parts.items():
             yield from (Reason(defanged(line), words.say(f"why.{part}")) for line in lines)
@@ -70,8 +71,8 @@ class Draft:
 def greeting(library: Library) -> list[str]:
     handoffs, say = library.handoffs, library.workspace.say
     name, tasks = flatten(library.workspace.config["name"]), handoffs.tasks(without_idle=True)
-    # A passing question is newer than the task in hand.
-    task = next((task for task in tasks if task.is_under_way), tasks[0] if tasks else None)
+    gone = library.corrections.superseded()
+    task = next((task for task in tasks if task.progress or not gone.has(without_dates(task.name))), None)
     subject = handoffs.subject(task) if task else next(iter(handoffs.free_text()[1]), "").lstrip("#-* ")
     if not name and not subject:
         return []

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from skill_lib.capture import rules
 from skill_lib.capture.facts import answered, spoken, take_turns
 from skill_lib.capture.judge import Judge
+from skill_lib.capture.work import Tracker
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import Entry, masked_ends
-from skill_lib.notes.tasks import next_step
 from skill_lib.search import Library
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store.host import Turn
@@ -15,16 +14,25 @@ from skill_lib.store.state import PastRecall, RecallState
 from skill_lib.store.workspace import Workspace
 from skill_lib.turns.sessions import Session
 
-_ACKNOWLEDGEMENT_CHARS = 120  # a longer reply has done some work
 _END_CHARS = 2_000  # of a long message, its start and its end are held for the buffer and the next turn
 _RECALLS_KEPT = 50
 
 
-def track_task(library: Library, turn: Turn) -> None:
-    with library.workspace.unjournalled():  # `forget` cannot come between the check and the write
+def track_task(library: Library, session: Session, turn: Turn, embedder: Embedder | None) -> None:
+    workspace, handoffs = library.workspace, library.handoffs
+    with workspace.unjournalled():  # `forget` cannot come between the check and the write
         kept = _storable(library, turn)
-        if kept and not (_only_tells(kept) or _closed_a_task(library.workspace, turn)):
-            library.handoffs.note_turn(kept.text, kept.reply, kept.when, kept.source)
+        if not kept or _closed_a_task(workspace, turn):
+            return
+        last = _storable(library, session.recent[-1]) if session.recent else None
+        for name, task, is_done in Tracker(
+            handoffs.tasks(), kept, last, Judge(embedder, workspace.warn)
+        ).changes():
+            if task and is_done:
+                with workspace.change("close a task", quiet=True):
+                    handoffs.close(task, kept.source)
+            else:
+                handoffs.update(name, task, kept.source)
 
 
 def keep_turn(
@@ -59,18 +67,6 @@ def _storable(library: Library, turn: Turn) -> Turn | None:
         return None
     is_echo = forgotten.is_echoed(turn.reply, text, turn.when)
     return turn._replace(text=text, reply="" if is_echo else answered(library, turn.reply))
-
-
-def _only_tells(turn: Turn) -> bool:
-    """ "I am allergic to peanuts", answered with "Noted", is a fact for capture and no task."""
-    if not 0 < len(turn.reply) <= _ACKNOWLEDGEMENT_CHARS or next_step(f"{turn.text}\n{turn.reply}"):
-        return False
-    said = rules.statements(turn.text)
-    verdicts = Judge().verdicts([(statement.text, "") for statement in said])
-    return any(
-        statement.requested or (verdict.worth > 0.5 and verdict.tag in ("preference", "instruction"))
-        for statement, verdict in zip(said, verdicts, strict=True)
-    )
 
 
 def _closed_a_task(workspace: Workspace, turn: Turn) -> bool:

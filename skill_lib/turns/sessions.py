@@ -65,9 +65,10 @@ class Sessions:
             session.brief, session.index_is_fresh = None, False
 
     def renew(self, session: Session) -> Session:
-        """Drop a brief that is due again, after a silence or a command that changed something."""
+        """Drop a brief on a new day, or after a silence or a command that changed something."""
         now, revision = self._workspace.now(), self._workspace.revision()
-        if revision != session.revision or now - (session.last_active or now) > SILENCE:
+        last = session.last_active or now
+        if revision != session.revision or now - last > SILENCE or now.date() != last.date():
             session.brief, session.index_is_fresh = None, False
         session.revision, session.last_active = revision, now
         return session

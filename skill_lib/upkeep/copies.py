@@ -8,8 +8,10 @@ from skill_lib.notes import blocks
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.core import CHECKPOINT
 from skill_lib.notes.entries import Entry, digest, fingerprint, own_text, parse_entry
+from skill_lib.notes.identity import names_of
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.learnings import parse_lessons
+from skill_lib.notes.marks import COMMENT, split_marks
 from skill_lib.search.finder import Finder
 from skill_lib.search.scanner import every_note
 from skill_lib.store import layout
@@ -18,10 +20,11 @@ from skill_lib.text import markdown
 from skill_lib.text.dates import find_date
 from skill_lib.text.secrets import redact
 from skill_lib.text.terms import CJK, fold, is_cjk, stands_alone
+from skill_lib.text.times import without_dates
 
 # A shorter text, such as "done", stands in other lines by chance. A Chinese character counts double.
 _DISTINCTIVE = 8
-_MESSAGE_MARK = r"<!-- source: (?:\S+ #|from )[0-9a-f]+ -->"
+_MESSAGE_MARK = rf"<!-- source: (?:\S+ #|from )[0-9a-f]+ -->|{COMMENT}"
 _STAMP = rf"^- \[\d{{4}}-\d\d-\d\d(?: \d\d:\d\d)?\](?: \[(?:{OWNER}|{ASSISTANT})\])?"
 _SPACE_BY_CJK = rf" (?=[{CJK}\u3001-\u303f])|(?<=[{CJK}\u3001-\u303f]) "
 _ASKED_BEFORE = r"^\(.*?[?？]\) "
@@ -69,13 +72,16 @@ class Phrase:
         return any(self._places(line)) and not self.is_in(line)
 
     def is_quoted_in(self, line: str) -> bool:
-        """Whole, or cut short by an ellipsis as handoffs and the log cut things."""
-        cut_off = _normalised(line).split("...")[:-1]
+        """Whole, or as handoffs and the log have things: cut short by an ellipsis, or with their dates."""
+        cut_off = _normalised(bare := without_dates(line)).split("...")[:-1]
         lengths = range(min(len(self._key), len(line)), 0, -1) if cut_off else ()
         starts = (self._key[:length].rstrip() for length in lengths)
-        return self.is_in(line) or any(
+        return any(map(self.is_in, {line, bare})) or any(
             piece.endswith(start) for start in starts if _weight(start) >= _DISTINCTIVE for piece in cut_off
         )
+
+    def overlaps(self, text: str) -> bool:
+        return self.is_in(text) or Phrase(text).is_in(self.text)
 
     def _places(self, line: str) -> Iterable[re.Match[str]]:
         if not self._key or self._key not in _normalised(line):
@@ -116,9 +122,22 @@ class Copies:
         for line in self._lines():
             same_message = source and source in line.text and (_is_log(hit.path) or _is_log(line.path))
             is_origin = is_copy and source == copied_from(line.text)
-            if same_message or is_origin or (phrase.is_distinctive and _holds(line, phrase)):
+            is_its_task = _is_log(hit.path) and _is_rolling(line.path) and _is_a_part(line, phrase)
+            if same_message or is_origin or is_its_task or (phrase.is_distinctive and _holds(line, phrase)):
                 found.add(line)
         return self._with_what_follows(found)
+
+    def quotes(self, going: list[Copy], phrase: Phrase) -> list[Copy]:
+        """The other entries that show one of those lines, or the phrase, as what they replace."""
+        names = {name for line in going for name in names_of(line.entry.text)}
+        marked = ((line, split_marks(line.text)[1]) for line in self._lines())
+        return [
+            line
+            for line, marks in marked
+            if marks.was
+            and line not in going
+            and (phrase.is_quoted_in(marks.was) or names.intersection(names_of(marks.was) + marks.replaces))
+        ]
 
     def _with_what_follows(self, found: set[Copy]) -> list[Copy]:
         """Adds the answer to a message, the handoff's short form of it, and a checkpoint's paraphrase."""
@@ -167,7 +186,14 @@ def own_words(line: Copy) -> Phrase:
 
 
 def _holds(line: Copy, phrase: Phrase) -> bool:
-    return phrase.is_quoted_in(line.text) if is_conversation(line.path) else phrase.is_in(line.text)
+    text, is_clipped = split_marks(line.text)[0], is_conversation(line.path) or line.path == layout.AGENDA
+    return phrase.is_quoted_in(text) if is_clipped else phrase.is_in(text)
+
+
+def _is_a_part(line: Copy, message: Phrase) -> bool:
+    """Whether a card's line, after its label, is one statement of the message."""
+    part = Phrase(without_dates(re.split("[:：]", line.said, maxsplit=1)[-1]).rstrip("…"))
+    return part.is_distinctive and part.is_in(message.text)
 
 
 def is_conversation(path: str) -> bool:

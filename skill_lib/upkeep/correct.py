@@ -1,23 +1,30 @@
 """Superseding a fact. The old lines stay in their notes, but recall and the brief give only the new."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 from typing import NamedTuple
 
+from skill_lib.notes.agenda import TASK, coming_time, event_at
+from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import ADDED, PINNED
-from skill_lib.notes.entries import checked, says, wording
+from skill_lib.notes.entries import Entry, checked, parse_entry, says, wording
 from skill_lib.notes.identity import subject_of
 from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.marks import QUOTED_CHARS, Marks
 from skill_lib.notes.tasks import parse_cards
 from skill_lib.search import Library
 from skill_lib.search.hits import Chunk
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, OverLimit
 from skill_lib.text import markdown
+from skill_lib.text.budget import clip
 from skill_lib.text.secrets import redact
+from skill_lib.text.times import times_in
 from skill_lib.upkeep.copies import Copies, Copy, Phrase, copied_from, is_conversation, own_words
 
-Indexed = dict[tuple[str, int], Chunk]  # by path and line
+Indexed = dict[tuple[str, int], list[Chunk]]  # by path and line
 _OTHERS_NAMED = 5
 
 
@@ -31,31 +38,50 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
     text, workspace = checked(text), library.workspace
     with workspace.change("correct"):
         copies, chunks = Copies.of(workspace), library.finder.chunks()
-        hit = copies.hit(library.finder, hit_id)
-        if says(hit.text, text):
+        hit, found = copies.hit(library.finder, hit_id), library.finder.detail(hit_id).hit
+        meant = Phrase(parse_entry(found.content).text) if _is_message(hit) else own_words(hit)
+        if says(hit.text, text) or wording(meant.text) == wording(text):
             raise BadInput("The new text says what the old one does.", "Give the fact as it now stands.")
-        indexed = {(chunk.source, chunk.line): chunk for chunk in chunks}
-        alike = [line for line in copies.of_entry(hit) if _is_superseded(line, hit, Phrase(text))]
+        indexed: Indexed = defaultdict(list)
+        for chunk in chunks:
+            indexed[chunk.source, chunk.line].append(chunk)
+        alike = [line for line in copies.of_entry(hit) if _is_superseded(line, hit, meant, Phrase(text))]
         old = _about_one_subject(alike, hit, indexed)
-        path = _save(library, text, hit, old)
-        hidden = [line for line in old if not line.path.startswith(f"{layout.BRAINS}/")]
-        known = [chunk.identity for line in hidden if (chunk := indexed.get((line.path, line.number)))]
-        library.corrections.supersede(_as_the_brief_has_them(hidden), text, identities=known)
+        marks = _replacing(library, old, meant, text, indexed)
+        was = clip(redact(meant.text), QUOTED_CHARS)
+        path = _save(library, text, hit, old, marks._replace(was=was) if marks.corrects else marks)
     library.refresh_index()
     if any(line.path in (layout.INDEX, layout.PROFILE) for line in old):
         workspace.warn("OpenClaw shows MEMORY.md and USER.md as they are: edit the old line there too.")
     if others := [f"{line.path}:{line.number}" for line in alike if line not in old][:_OTHERS_NAMED]:
         workspace.warn(f"The same words may be about something else in {', '.join(others)}, so they stand.")
-    return Corrected(redact(own_words(hit).text), text, path)
+    return Corrected(redact(meant.text), text, path)
 
 
-def _is_superseded(line: Copy, hit: Copy, new: Phrase) -> bool:
+def _is_message(line: Copy) -> bool:
+    return line.path.startswith(layout.CONVERSATIONS) and line.entry.tag == OWNER
+
+
+def _replacing(library: Library, old: list[Copy], meant: Phrase, text: str, indexed: Indexed) -> Marks:
+    """Of a message that says several things, only the statement that is meant is replaced."""
+    whole, known = [], []
+    for line in (line for line in old if not line.path.startswith(f"{layout.BRAINS}/")):
+        chunks = indexed[line.path, line.number]
+        own = [chunk for chunk in chunks if _is_message(line) and meant.overlaps(chunk.text)]
+        whole += [] if own and own != chunks else [line]
+        known += [chunk.identity for chunk in own or chunks]
+    return library.corrections.replacing(_as_the_brief_has_them(whole), text, identities=known)
+
+
+def _is_superseded(line: Copy, hit: Copy, meant: Phrase, new: Phrase) -> bool:
     """A note that says more than the old fact stays; a turn that told it goes, unless it tells the new."""
     if line == hit or wording(line.said) == wording(hit.said):
         return True
     is_its_title = line.is_lesson and markdown.heading(line.text)
     if is_its_title or hit.entry.source == copied_from(line.text):
         return True
+    if _is_message(hit) and line.entry.is_captured and not is_conversation(line.path):
+        return meant.overlaps(own_words(line).text)
     from_chat = is_conversation(line.path) or bool(line.entry.source)
     return from_chat and not new.is_in(line.text)
 
@@ -64,7 +90,7 @@ def _about_one_subject(lines: list[Copy], hit: Copy, indexed: Indexed) -> list[C
     """Where the words stand under several subjects, such as two projects, only the hit's is meant."""
 
     def subject(line: Copy) -> str:
-        chunk = indexed.get((line.path, line.number))
+        chunk = next(iter(indexed[line.path, line.number]), None)
         return subject_of(
             line.text if line.entry.when else line.said, line.path, chunk.heading if chunk else ""
         )
@@ -85,7 +111,7 @@ def _as_the_brief_has_them(lines: list[Copy]) -> Iterator[str]:
         yield from (task.name, *(turn.text for turn in task.since))
 
 
-def _save(library: Library, text: str, hit: Copy, old: list[Copy]) -> str:
+def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks) -> str:
     """The new fact goes where the old one was seen: its Brain, core, its home, else observations."""
     homes = {line.path: line for line in [*old, hit]}
     paths = []
@@ -98,13 +124,24 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy]) -> str:
             pinned = layout.CORE in homes and homes[layout.CORE].entry.tag == PINNED
             library.core.add(text, PINNED if pinned else ADDED)
             paths.append(layout.CORE)
+    if event := homes.get(layout.AGENDA):
+        library.events.enter([_moved(event.entry, text, marks, library.workspace.now().date())])
+        return event.path
     for kind in KINDS:
         if kind.tags and (home := homes.get(kind.path) or homes.get(library.archive.kept_from(kind.path))):
             if kind.path == layout.DECISIONS:
-                return library.decisions.log(text, home.entry.tag).path
+                return library.decisions.log(text, home.entry.tag, marks).path
             tag = home.entry.tag if home.entry.tag in kind.tags else kind.tags[0]
-            return library.record(text, tag).path
+            return library.record(text, tag, marks=marks).path
     if paths:
+        library.corrections.note(marks)
         return paths[0]
     own_tag = hit.entry.tag if hit.path == layout.OBSERVATIONS else None
-    return library.record(text, own_tag or "insight").path
+    return library.record(text, own_tag or "insight", marks=marks).path
+
+
+def _moved(old: Entry, text: str, marks: Marks, today: date) -> Entry:
+    """An event keeps its day unless the new text names one."""
+    named = coming_time(times_in(text, today), today)
+    new = event_at(named, text, today) if named else Entry(text, old.when, marks=old.marks)
+    return new._replace(tag=TASK if old.tag == TASK else None, marks=marks._replace(until=new.marks.until))

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from skill_lib.notes.conversation import ASSISTANT
 from skill_lib.notes.entries import fingerprint
 from skill_lib.notes.kinds import ROLLING
+from skill_lib.notes.marks import Marks, with_marks
 from skill_lib.search import Library
 from skill_lib.search.scanner import every_note
 from skill_lib.store import disk, layout
@@ -49,6 +50,7 @@ class _Plan(NamedTuple):
     hashed: list[str]  # what is kept from coming back
     dated: list[str]  # the fingerprints of its entries
     notes: dict[str, Doomed]
+    rewritten: tuple[tuple[str, str, str], ...] = ()  # a path, a line, and what is left of it
 
 
 def forget(library: Library, *, hit_id: str | None, match: str | None, execute: bool) -> Forgetting:
@@ -66,10 +68,11 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
             found = copies.of_entry(hit) if hit else copies.of_phrase(phrase)
             by_hand = {*copies.unreadable, *(line.path for line in found if line.path in layout.THEIRS_ALONE)}
             lines = [line for line in found if line.path not in by_hand]
+            quotes = copies.quotes(lines, phrase)
             if execute:
                 plan = _plan(
                     copies, phrase, lines, workspace.now(), anywhere=not hit or phrase.is_distinctive
-                )
+                )._replace(rewritten=tuple(_what_is_left(lines, quotes)))
                 workspace.write_bytes(layout.FORGETTING, json.dumps(plan).encode())
                 _carry_out(library, plan)
         if execute:
@@ -80,7 +83,8 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
     }
     by_hand |= {f"{layout.BACKUPS}/{file.name}" for file in workspace.path(layout.BACKUPS).glob("*.gz")}
     inside = sum(phrase.is_inside_a_word_in(line) for note in copies.notes.values() for line in note if match)
-    return Forgetting([line for line in lines if line.text.strip()], sorted(by_hand), inside)
+    lines += [line._replace(text=f"~~{line.entry.marks.was}~~") for line in quotes]
+    return Forgetting(sorted(line for line in lines if line.text.strip()), sorted(by_hand), inside)
 
 
 def finish_forgetting(library: Library) -> None:
@@ -125,6 +129,19 @@ def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], now: datetime, *, a
     return _Plan(now.isoformat(), phrase.text, anywhere, hashed, dated, notes)
 
 
+def _what_is_left(lines: list[Copy], quotes: list[Copy]) -> Iterator[tuple[str, str, str]]:
+    """A quote goes from an entry that stays. One that goes leaves its marks, so no old fact returns."""
+    for line in quotes:
+        yield line.path, line.text, with_marks(line.text, line.entry.marks._replace(was=""))
+    for line in lines:
+        if (marks := line.entry.marks).corrects:
+            yield (
+                line.path,
+                line.text,
+                f"- {Marks(replaces=marks.replaces, revives=marks.revives, at=marks.at)}",
+            )
+
+
 def _carry_out(library: Library, plan: _Plan) -> None:
     """Each step may be taken twice."""
     workspace, phrase, dated = library.workspace, Phrase(plan.phrase), set(plan.dated)
@@ -134,10 +151,14 @@ def _carry_out(library: Library, plan: _Plan) -> None:
     def holds_it(line: str) -> bool:
         return phrase.is_quoted_in(line) if plan.anywhere else fingerprint(line) == fingerprint(phrase.text)
 
-    workspace.writer.journal.erase(lambda line: fingerprint(line) in dated or holds_it(line))
+    marked = {old for _, old, _ in plan.rewritten}
+    workspace.writer.journal.erase(
+        lambda line: fingerprint(line) in dated or holds_it(line) or line.rstrip("\r\n") in marked
+    )
     shutil.rmtree(workspace.path(layout.REPORTS), ignore_errors=True)  # derived, and they quote freely
-    for path, doomed in plan.notes.items():
-        workspace.edit(path, partial(_without, doomed))
+    for path in {*plan.notes, *(path for path, _, _ in plan.rewritten)}:
+        left = {old: new for its_path, old, new in plan.rewritten if its_path == path}
+        workspace.edit(path, partial(_without, plan.notes.get(path, {}), left))
     for path in (*every_note(workspace), *ROLLING, layout.FORGETTING):
         disk.temporary_for(workspace.path(path)).unlink(missing_ok=True)  # left by a killed writer
     with suppress(MemorySystemError):  # an unreadable MEMORY.md is in `by_hand`
@@ -151,14 +172,16 @@ def _clear_caches(library: Library) -> None:
         library.workspace.remove(layout.FORGETTING)
 
 
-def _without(doomed: Doomed, note: str) -> str:
+def _without(doomed: Doomed, left: dict[str, str], note: str) -> str:
     """Once a note has lost any of them, a doomed line can no longer be told from a twin that stays."""
     lines, seen, kept = lines_of(note), Counter[str](), []
     counts = Counter(lines)
     is_untouched = all(counts[text] >= total for text, (total, _) in doomed.items())
     for text in lines:
         total, which = doomed.get(text, (0, []))
-        if not (seen[text] in which and (is_untouched or (text.strip() and len(which) == total))):
+        if text in left:
+            kept.append(left[text])
+        elif not (seen[text] in which and (is_untouched or (text.strip() and len(which) == total))):
             kept.append(text)
         seen[text] += 1
     return text_of(kept)

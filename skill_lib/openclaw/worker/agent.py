@@ -42,7 +42,8 @@ class Agent(Runner):
     """Whatever writes, or may be slow, runs on a thread of its own, so that a reply never waits for it."""
 
     def __init__(self, root: Path, clock: Clock, *, is_allowed: bool, after_crash: bool) -> None:
-        self.memory = Memory(root, clock=clock, on_warning=lambda _: None)  # the next turn tells a warning
+        # The next turn tells a warning, and an upgrade is the first chore.
+        self.memory = Memory(root, clock=clock, on_warning=lambda _: None, upgrade=False)
         self.workspace = self.memory.workspace
         self.stats = HookStats(self.workspace)
         self.is_allowed = is_allowed  # whether the host runs the plugin's prompt and turn hooks
@@ -61,7 +62,7 @@ class Agent(Runner):
         self._recalls, self._chores = ThreadPoolExecutor(1, "recall"), ThreadPoolExecutor(1, "chores")
         self._stopped = threading.Event()
         threading.Thread(target=self._keep_indexing, name="indexer", daemon=True).start()
-        self.later()
+        self.later(self.memory.upgrade)
 
     def audience(self, origin: Origin) -> Audience:
         return audience(origin, self.owners())

@@ -37,15 +37,20 @@ class VectorStore:
         self._outage: _Outage | None = None
 
     def sync(
-        self, texts: Mapping[str, str], progress: Progress | None = None, seconds: float | None = None
+        self,
+        texts: Mapping[str, str],
+        progress: Progress | None = None,
+        seconds: float | None = None,
+        only: list[str] | None = None,
     ) -> int:
         """Hold exactly the keys of `texts`, or work on that for `seconds`. Returns how many are missing.
 
         `texts` should be a live view: it is read again before each write, so that a slow indexer neither
-        drops a vector that a faster one has added nor brings back one that was forgotten.
+        drops a vector that a faster one has added nor brings back one that was forgotten. `only` names the
+        keys that may differ, which spares listing them all.
         """
         deadline = float("inf") if seconds is None else time.monotonic() + seconds
-        missing = self._drop_all_but(texts)
+        missing = self._drop_all_but(texts, only)
         for _ in range(SYNC_ROUNDS):  # a further round finds what a rebuild in the middle has lost
             if not missing:
                 break
@@ -55,7 +60,7 @@ class VectorStore:
                 self._add(missing[start : start + BATCH], texts, BUSY_PAUSES if seconds is None else ())
                 if progress:
                     progress(min(start + BATCH, len(missing)), len(missing))
-            missing = self._drop_all_but(texts)
+            missing = self._drop_all_but(texts, only)
         return len(missing)
 
     def purge(self, texts: Mapping[str, str]) -> None:
@@ -93,10 +98,17 @@ class VectorStore:
         """Let go of the store's files. The Chroma process stays, for the next workspace."""
         chroma_process(os.getpid()).release()
 
-    def _drop_all_but(self, texts: Mapping[str, str]) -> list[str]:
+    def _drop_all_but(self, texts: Mapping[str, str], only: list[str] | None = None) -> list[str]:
         """Returns the keys of `texts` that have no vector."""
         with self._writing():
-            stored, wanted = self._ask("keys"), list(texts)
+            if only is None:
+                stored, wanted = self._ask("keys"), list(texts)
+            else:
+                keys = list(dict.fromkeys(only))
+                stored, wanted = (
+                    set(keys).difference(self._ask("missing", keys)),
+                    [k for k in keys if k in texts],
+                )
             if stale := stored.difference(wanted):
                 self._ask("drop", list(stale))
         return [key for key in wanted if key not in stored]

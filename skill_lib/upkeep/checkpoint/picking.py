@@ -11,6 +11,7 @@ from skill_lib.search.hits import Trait
 from skill_lib.search.names import labels
 from skill_lib.store import layout
 from skill_lib.text import lexicon
+from skill_lib.text.learned.statements import LASTING
 from skill_lib.text.secrets import MASK
 from skill_lib.text.sentences import is_small_talk, sentences
 from skill_lib.text.terms import content_terms, fold, is_cjk, terms
@@ -40,7 +41,8 @@ def ranked(lines: list[Citation], history: Iterable[Citation], judge: Judge) -> 
     shapes = Counter(line.shape for line in history)
     said = [line for line in lines if _is_statement(line)]
     scored = []
-    for line, worth in zip(said, judge.worth([line.text for line in said]), strict=True):
+    for line in said:
+        worth = judge.read(line.text).reading.chance(*LASTING)
         if line.source.startswith(layout.CONVERSATIONS) and worth < _LEAST_WORTH_IN_CHAT:
             worth = -1.0
         signs = (
@@ -56,9 +58,12 @@ def ranked(lines: list[Citation], history: Iterable[Citation], judge: Judge) -> 
 
 
 def picked(scored: list[tuple[float, Citation]]) -> Iterable[Fact]:
-    """The good lines in the owner's own words, each with the subject that its heading gave it."""
+    """The good lines in the owner's own words, each with the subject that its heading gave it.
+
+    What was said in chat is not among them: capture has given it a home, from which the brief takes it.
+    """
     for score, line in scored:
-        if score >= _LEAST_SCORE and (text := _shortened(line)):
+        if score >= _LEAST_SCORE and not line.traits & Trait.SAID and (text := _shortened(line)):
             subject = next((label for label in labels(line)[-1:] if fold(label) not in fold(text)), "")
             colon = "：" if is_cjk(subject) else ": "
             yield Fact(f"{subject}{colon}{text}" if subject else text, line)

@@ -1,0 +1,1 @@
+"""Fits the models of skill_lib/text/learned/ to the labelled chat in benchmarks/data/."""

@@ -1,0 +1,88 @@
+"""What a new statement does to the facts that stand: nothing, a repeat, a likely change or a sure one."""
+
+from collections import defaultdict
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from skill_lib.capture.judge import Judge
+from skill_lib.notes.corrections import Corrections
+from skill_lib.notes.entries import Entry
+from skill_lib.notes.identity import identity, names_of
+from skill_lib.notes.marks import NO_MARKS, Marks
+from skill_lib.text.learned.meaning import meaning
+from skill_lib.text.learned.statements import TOPICS, Statement
+
+# A likely change costs a few words in the brief if it is wrong, and a sure one hides a fact.
+LIKELY, _SURE, _SAYS_SO = 0.25, 0.93, 0.85
+_REPEAT = 0.55
+_ON_ITS_TOPIC = 0.1
+_BY_TOPIC, _BY_WORD, _NEWEST, _RAREST_WORDS = 16, 4, 8, 4  # how many facts are weighed
+_SEARCHED = 2_000  # of the newest facts, for a word
+
+
+class Effect(NamedTuple):
+    marks: Marks = NO_MARKS
+    changes: float = 0.0  # the chance that it replaces a fact
+    is_repeat: bool = False
+
+
+class Known:
+    """The facts that stand, with those of the turns that are being read."""
+
+    def __init__(self, facts: list[Entry], corrections: Corrections, judge: Judge) -> None:
+        self._corrections, self._judge = corrections, judge
+        self._facts: list[Entry] = []
+        self._topics: dict[str, list[Entry]] = defaultdict(list)
+        self._replaced: set[str] = set()
+        self._gone = corrections.superseded()
+        self._back: set[str] = set()
+        for entry in facts:
+            self._index(entry)
+
+    def add(self, entry: Entry) -> None:
+        self._index(entry)
+        self._back.add(identity(entry.text))
+
+    def effect_of(self, said: Statement, when: datetime, source: str) -> Effect:
+        """`when` has the owner's zone. A fact is not changed by its own message, nor by an older one."""
+        stamp = when.replace(tzinfo=None)
+        earlier = {e.text: e for e in self._near(said) if e.source != source and (e.when or stamp) <= stamp}
+        if not (links := self._judge.links(earlier, said)):
+            return Effect()
+        changed = max(links, key=lambda text: links[text].replaces)
+        chance, figures = links[changed].replaces, meaning(said.text).figures
+        for text, link in links.items():
+            is_same = identity(text) == identity(said.text) or (
+                link.repeats > _REPEAT and figures <= meaning(text).figures
+            )
+            if is_same and (changed == text or chance < _SURE):
+                return Effect(is_repeat=True)
+        if chance > _SURE and said.reading.changes > _SAYS_SO:
+            return Effect(self._corrections.replacing([changed], said.text, when), chance)
+        likely = (text for text, link in links.items() if link.replaces > max(LIKELY, chance / 2))
+        return Effect(Marks(follows=tuple(map(identity, likely))), chance)
+
+    def _index(self, entry: Entry) -> None:
+        self._facts.append(entry)
+        self._topics[entry.marks.about].append(entry)
+        self._replaced.update(entry.marks.follows, entry.marks.replaces)
+        self._replaced.difference_update(names_of(entry.text))
+
+    def _stands(self, entry: Entry) -> bool:
+        is_gone = self._gone.has(entry.text) and identity(entry.text) not in self._back
+        return not is_gone and self._replaced.isdisjoint(names_of(entry.text))
+
+    def _near(self, said: Statement) -> list[Entry]:
+        """The newest of each thread that may be its own."""
+
+        def newest(entries: list[Entry], count: int, word: str = "") -> list[Entry]:
+            holding = (entry for entry in entries[: -_SEARCHED - 1 : -1] if word in entry.text.lower())
+            return list(islice(filter(self._stands, holding), count))
+
+        found = newest(self._facts, _NEWEST) + newest(self._topics[""], _BY_TOPIC)
+        for chance, topic in zip(said.reading.topics, TOPICS, strict=True):
+            found += newest(self._topics[topic], _BY_TOPIC) if chance > _ON_ITS_TOPIC else []
+        for word in sorted(meaning(said.text).words, key=lambda word: -word.rarity)[:_RAREST_WORDS]:
+            found += newest(self._facts, _BY_WORD, word.text)
+        return found

@@ -1,0 +1,104 @@
+"""Which of the owner's statements become facts and events, and under which tag."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from skill_lib.capture import rules
+from skill_lib.capture.changes import LIKELY, Effect, Known
+from skill_lib.capture.events import Coming
+from skill_lib.capture.judge import Judge
+from skill_lib.notes.entries import Entry, flatten
+from skill_lib.notes.identity import identity
+from skill_lib.notes.notebook import Notebook
+from skill_lib.store.host import Turn
+from skill_lib.store.workspace import Workspace
+from skill_lib.text import lexicon
+from skill_lib.text.learned.statements import LASTING, Statement
+
+_STATE = "captured"
+# Higher means less junk and more misses. A miss is still in the conversation log; junk is in every brief.
+LASTS = 0.7
+# Missing the owner's allergy costs more than keeping a joke about one, and an old fact must not stand alone.
+_IF_VITAL, _IF_IT_CHANGES_A_FACT = 0.5, 0.25
+_STATES_SOMETHING = 0.25
+_VITAL = lexicon.pattern("(?i){vital}")
+_TAGS = {
+    **{"rule": "instruction", "like": "preference", "health": "profile", "self": "profile", "who": "entity"},
+    **{"decided": "decision", "error": "error", "learned": "learning", "wish": "feature"},
+}
+
+
+class Said(NamedTuple):
+    turn: Turn
+    statement: Statement
+    requested: bool
+
+
+class Harvest(NamedTuple):
+    facts: list[Entry]
+    events: list[Entry]
+    taken: dict[str, float]  # when each of their statements was said
+
+    def remember(self, workspace: Workspace) -> None:
+        workspace.save_state(_STATE, workspace.load_state(_STATE) | self.taken)
+
+
+def statements_of(turn: Turn, judge: Judge) -> Iterator[Said]:
+    for words in rules.own_words(turn.text):
+        for statement in judge.statements(words, turn.before):
+            if words.requested or statement.reading.worth > _STATES_SOMETHING:
+                yield Said(turn, statement, words.requested)
+
+
+def unseen(workspace: Workspace, said: list[Said]) -> Iterator[Said]:
+    """Not from a message that was read before, so that a fact that was undone or deleted stays gone."""
+    seen = workspace.load_state(_STATE) if said else {}
+    for each in said:
+        lasts = (seen.get(identity(text)) for text in (each.statement.text, each.turn.text))
+        last = max((last for last in lasts if isinstance(last, float)), default=None)
+        if last is None or (each.turn.dated and each.turn.when.timestamp() > last):
+            yield each
+
+
+def harvest(notebook: Notebook, said: list[Said], judge: Judge, without: Iterable[Entry] = ()) -> Harvest:
+    """It writes nothing. `without` names entries that are to count as gone."""
+    found = Harvest([], [], {})
+    if not said:
+        return found
+    ignored = set(without)
+    facts = [fact for fact in notebook.facts() if not (ignored and fact in ignored)]
+    known = Known(facts, notebook.corrections, judge)
+    coming = Coming(notebook, judge, min(each.turn.when.date() for each in said))
+    for each in said:
+        if event := coming.entry_for(each.statement, each.turn):
+            found.events.append(event)
+        if fact := _fact(each, known):
+            found.facts.append(fact)
+            if notebook.home(fact.tag).kind.has_entries:
+                known.add(fact._replace(when=each.turn.when.replace(tzinfo=None)))
+        if event or fact:
+            found.taken[identity(each.statement.text)] = each.turn.when.timestamp()
+    return found
+
+
+def _fact(said: Said, known: Known) -> Entry | None:
+    turn, (text, reading), requested = said
+    lasting, kind = reading.chance(*LASTING), reading.likeliest(*LASTING)
+    is_vital = _VITAL.search(text)
+    if not requested and lasting < _IF_IT_CHANGES_A_FACT:
+        return None
+    is_lesson = kind in ("error", "learned", "wish")
+    effect = Effect() if is_lesson else known.effect_of(said.statement, turn.when, turn.source)
+    needed = _IF_IT_CHANGES_A_FACT if effect.changes > LIKELY else _IF_VITAL if is_vital else LASTS
+    if not requested and (effect.is_repeat or lasting < needed):
+        return None
+    # A fact that the owner asks to keep is no error of the agent's, nor a wish, unless it clearly is.
+    tag = (
+        "insight" if requested and kind in ("error", "wish") and reading.chance(kind) < LASTS else _TAGS[kind]
+    )
+    if kind == "health" and (is_vital or reading.topic == "food"):
+        tag = "preference"
+    text = flatten(text if requested else rules.with_question(text, turn.before))
+    return Entry(
+        text, turn.when, tag, turn.source, marks=effect.marks._replace(kind=kind, about=reading.topic)
+    )

@@ -1,0 +1,138 @@
+"""`memory/agenda.md`: events and deadlines, each stamped with its own day. People may edit it."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from skill_lib.notes.brief import MOST_LINES, Section, View
+from skill_lib.notes.entries import Entry, flatten, format_entry
+from skill_lib.notes.entry_log import EntryLog
+from skill_lib.notes.marks import Marks
+from skill_lib.notes.threads import Threads
+from skill_lib.text import lexicon
+from skill_lib.text.budget import clip
+from skill_lib.text.dates import find_date
+from skill_lib.text.markdown import text_of
+from skill_lib.text.times import Time, times_in, without_dates
+
+DAYS = 7  # after today, in the brief
+# An entry's tag. A task's deadline counts while the task is open.
+CANCELLED, TASK = "cancelled", "task"
+_SECTION_CHARS = 700
+_EVENT_CHARS = 200
+_NAMED_BY = 60  # characters of a statement, which its task has too
+_IS_OFF = lexicon.pattern(r"(?i)^(?:\[x\]|~~.*~~$)")
+
+
+class Event(NamedTuple):
+    day: date
+    last_day: date
+    time: str  # "15:00", or empty
+    text: str
+    earlier: str  # what it likely replaces, with that one's day
+    line: int
+    is_task: bool = False
+
+    @property
+    def when(self) -> str:
+        last = f"– {self.last_day}" * (self.last_day > self.day)
+        return " ".join(filter(None, [str(self.day), self.time, last]))
+
+
+class Agenda(EntryLog):
+    def standing(self, since: date) -> list[Entry]:
+        """Those that were neither moved nor cancelled."""
+        return [thread[0] for thread in self._threads(since)]
+
+    def between(self, first: date, last: date) -> list[Event]:
+        """What is still on in those days, in their order."""
+        open_work = "\n".join(task.words for task in self._notes.part("handoffs").tasks(without_idle=True))
+        open_work, found = without_dates(open_work), []
+        for entry, *earlier in self._threads(first):
+            assert entry.when
+            is_task = entry.tag == TASK
+            if entry.when.date() <= last and not (is_task and entry.text[:_NAMED_BY] not in open_work):
+                clock = f"{entry.when:%H:%M}" if entry.when.time() != time() else ""
+                was = f"{flatten(earlier[0].text)}, {earlier[0].when:%Y-%m-%d}" if earlier else ""
+                found.append(
+                    Event(
+                        entry.when.date(),
+                        last_day(entry),
+                        clock,
+                        flatten(entry.text),
+                        was,
+                        entry.line,
+                        is_task,
+                    )
+                )
+        return sorted(found, key=lambda event: (event.day, event.time))
+
+    def enter(self, entries: list[Entry]) -> None:
+        """Append entries that are stamped with their event's day and time."""
+        lines = (
+            format_entry(
+                entry, stamp="%Y-%m-%d" if entry.when and entry.when.time() == time() else "%Y-%m-%d %H:%M"
+            )
+            for entry in entries
+        )
+        if entries:
+            self._workspace.append(self.path, text_of(list(lines)), header=self.template + "\n")
+
+    def told(self, event: Event) -> str:
+        say, ahead = self._workspace.say, (event.day - self._workspace.now().date()).days
+        name = (
+            say("brief.near_days").split()[ahead]
+            if ahead in (0, 1)
+            else say("brief.weekdays").split()[event.day.weekday()]
+        )
+        earlier = f" ({say('brief.earlier', fact=clip(event.earlier, _EVENT_CHARS))})" * bool(event.earlier)
+        return f"- [{event.when}, {name}] {clip(event.text, _EVENT_CHARS)}{earlier}"
+
+    def section(self, view: View) -> Section:
+        """A task shows its own deadline."""
+        today = self._workspace.now().date()
+        events = [event for event in self.between(today, today + timedelta(DAYS)) if not event.is_task]
+        lines, room = list[str](), _SECTION_CHARS
+        for line in map(self.told, events[:MOST_LINES]):
+            if (room := room - len(line)) >= 0 or not lines:
+                lines.append(line)
+        return Section(self.path, lines, beyond=len(events) - len(lines))
+
+    def _threads(self, since: date) -> Iterator[list[Entry]]:
+        entries = [entry for entry in map(self._dated, self.written()) if entry.when]
+        gone = self._corrections.superseded()
+        threads = Threads(entries, gone)
+        for entry in entries:
+            if last_day(entry) >= since and entry.tag != CANCELLED and not _IS_OFF.match(entry.text):
+                thread = threads.of(entry)
+                if thread[0].text == entry.text and not gone.has(entry.text):
+                    yield thread if thread[0] is entry else [entry]
+
+    def _dated(self, entry: Entry) -> Entry:
+        """A line typed by hand may have its day, or its time, anywhere."""
+        if entry.source or (entry.when and entry.when.time() != time()):
+            return entry
+        today = self._workspace.now().date()
+        text = f"{entry.when:%Y-%m-%d} {entry.text}" if entry.when else entry.text
+        named = next((each for each in times_in(text, today) if not each.is_relative), None)
+        if not named:
+            return entry
+        when = datetime.combine(named.first, time.fromisoformat(named.clock or "00:00"))
+        return entry._replace(when=when, marks=entry.marks._replace(until=str(named.last)))
+
+
+def event_at(named: Time, text: str, today: date) -> Entry:
+    """A deadline is on its last day, and a span lasts until then."""
+    first = max(named.last if named.role == "by" else named.first, today)
+    when = datetime.combine(first, time.fromisoformat(named.clock or "00:00"))
+    return Entry(text, when, marks=Marks(until=str(named.last) if named.last > first else ""))
+
+
+def coming_time(times: list[Time], today: date) -> Time | None:
+    """Of a statement's times, the one that it puts something on."""
+    return next((each for each in reversed(times) if each.role != "not" and each.last >= today), None)
+
+
+def last_day(event: Entry) -> date:
+    until = event.marks.until and find_date(event.marks.until)
+    return max(event.when.date() if event.when else date.min, until or date.min)

@@ -1,0 +1,128 @@
+"""Which lines no longer hold, and since when. The newer entries say so in their marks; the old lines stay."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from skill_lib.notes.entries import Entry, fingerprint, flatten
+from skill_lib.notes.identity import Superseded, identity, names_of
+from skill_lib.notes.ledgers import Ledger, zoned_time
+from skill_lib.notes.marks import NO_MARKS, QUOTED_CHARS, Marks, split_marks
+from skill_lib.store import layout
+from skill_lib.store.workspace import Workspace
+from skill_lib.text.budget import clip
+
+
+class _Change(NamedTuple):
+    at: datetime
+    replaces: Iterable[str]
+    revives: Iterable[str]
+    is_loose: bool = False  # it names fingerprints, and not identities
+
+
+class Corrections:
+    def __init__(self, workspace: Workspace, homes: list[str]) -> None:
+        """`homes` are the notes whose entries have marks."""
+        self._workspace = workspace
+        self._files = [*homes, *(path.replace(layout.NOTES, f"{layout.ARCHIVE}/from", 1) for path in homes)]
+        self._ledger = Ledger(workspace, layout.CORRECTIONS, {"old": set, "new": str, "at": zoned_time})
+        self._read: dict[str, tuple[object, list[_Change]]] = {}
+        self._now: tuple[object, Superseded] = (None, Superseded(set(), set()))
+
+    def replacing(
+        self,
+        old_texts: Iterable[str],
+        new_text: str,
+        when: datetime | None = None,
+        identities: Iterable[str] = (),
+    ) -> Marks:
+        """The marks for an entry that replaces those. `identities` names old lines that have a subject."""
+        old = list(old_texts)
+        named = {*identities, *(name for text in old for name in names_of(text)[:2])}
+        replaces = tuple(sorted(named.difference(names_of(new_text))))
+        was = clip(flatten(old[0]), QUOTED_CHARS) if old else ""
+        return Marks(replaces=replaces, at=self.stamp(when), was=was) if replaces else NO_MARKS
+
+    def with_revival(self, entry: Entry, subject: str = "") -> Entry:
+        """A corrected fact holds again if it is said anew, but not if its old message is read again."""
+        if not self.superseded().has(entry.text, subject):
+            return entry
+        names = {*names_of(entry.text, subject), fingerprint(entry.text)}
+        changes = [change for change in self._changes() if names.intersection(change.replaces)]
+        if entry.when and self._workspace.local(entry.when) <= changes[-1].at:
+            return entry
+        revives = tuple(sorted({name for change in changes for name in names.intersection(change.replaces)}))
+        return entry._replace(marks=entry.marks._replace(revives=revives, at=self.stamp(entry.when)))
+
+    def revive(self, text: str, subject: str = "") -> None:
+        self.note(self.with_revival(Entry(text), subject).marks)
+
+    def note(self, marks: Marks) -> None:
+        """For a fact whose own note has no room for marks, such as core or a Brain."""
+        if marks.corrects:
+            header = self._workspace.words.plain("observations.md") + "\n"
+            self._workspace.append(layout.OBSERVATIONS, f"- {marks}\n", header=header)
+
+    def superseded(self, as_of: date | None = None) -> Superseded:
+        """What no longer holds, or no longer held at the end of that day."""
+        stamps = self._stamps()
+        if as_of is None and stamps == self._now[0]:
+            return self._now[1]
+        gone = Superseded(set(), set())
+        for change in self._changes():
+            if as_of is None or change.at.isoformat()[:10] <= as_of.isoformat()[:10]:
+                (gone.fingerprints if change.is_loose else gone.identities).update(change.replaces)
+                gone.identities.difference_update(change.revives)
+                gone.fingerprints.difference_update(change.revives)
+        if as_of is None:
+            self._now = (stamps, gone)
+        return gone
+
+    def of_format_1(self) -> list[dict[str, Any]]:
+        """The first release kept them in a ledger, which a backup of its time still brings."""
+        return self._ledger.records()
+
+    def successors(self, text: str, subject: str = "") -> set[str]:
+        """The fingerprints of what replaced a fact in that ledger."""
+        exact, loose = identity(text, subject), fingerprint(text)
+        return {r["new"] for r in self.of_format_1() if (exact if "identity" in r else loose) in r["old"]}
+
+    def stamp(self, when: datetime | None) -> str:
+        return self._workspace.local(when).isoformat(timespec="seconds")
+
+    def _changes(self) -> list[_Change]:
+        """Oldest first."""
+        found = [
+            _Change(
+                datetime.fromisoformat(r["at"]),
+                r["old"],
+                [str(r.get("identity", r["new"]))],
+                "identity" not in r,
+            )
+            for r in self.of_format_1()
+        ]
+        for path, stamp in zip(self._files, self._stamps(), strict=False):
+            if self._read.get(path, (None,))[0] != stamp:
+                self._read[path] = (stamp, list(self._marked(path)))
+            found += self._read[path][1]
+        return sorted(found, key=lambda change: change.at)
+
+    def _marked(self, path: str) -> Iterator[_Change]:
+        for line in self._workspace.read_what_can_be(path)[0].split("\n"):
+            if " replaces=" in line or " revives=" in line:
+                marks = split_marks(line)[1]
+                with suppress(ValueError, OverflowError):
+                    at = self._workspace.local(datetime.fromisoformat(marks.at))
+                    yield _Change(at, marks.replaces, marks.revives)
+
+    def _stamps(self) -> list[object]:
+        return [_stamp(f"{self._workspace.root}/{path}") for path in (*self._files, layout.CORRECTIONS)]
+
+
+def _stamp(path: str) -> object:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return "missing"

@@ -1,0 +1,62 @@
+"""What an entry says of itself and of others: `new ← ~~old~~ <!-- memory-system: replaces=… at=… -->`."""
+
+import re
+from typing import NamedTuple
+
+QUOTED_CHARS = 120  # of what an entry replaces
+OPENING = "<!-- memory-system: "
+COMMENT = rf"{OPENING}(?:\w+=\S+ )+-->"
+_COMMENT = re.compile(COMMENT)
+_QUOTE_START, _QUOTE_END = "← ~~", "~~"
+
+
+class Marks(NamedTuple):
+    """Other lines are named by their identities."""
+
+    kind: str = ""  # of statement, as it was read
+    about: str = ""  # its topic
+    until: str = ""  # an event's last day
+    follows: tuple[str, ...] = ()  # what it likely replaces
+    replaces: tuple[str, ...] = ()  # what it surely does
+    revives: tuple[str, ...] = ()  # what was replaced, and holds again
+    at: str = ""  # when it was said
+    was: str = ""  # the replaced words, for a reader
+
+    @property
+    def corrects(self) -> bool:
+        return bool(self.replaces or self.revives)
+
+    def __str__(self) -> str:
+        values = (value if isinstance(value, str) else ",".join(value) for value in self[:-1])
+        fields = [f"{name}={value}" for name, value in zip(self._fields, values, strict=False) if value]
+        quote = f"{_QUOTE_START}{self.was.replace('~', '').replace('←', '<-')}{_QUOTE_END} " * bool(self.was)
+        return f"{quote}{OPENING}{' '.join(fields)} -->" if fields else ""
+
+
+NO_MARKS = Marks()
+
+
+def split_marks(line: str) -> tuple[str, Marks]:
+    """The line without its marks, wherever they stand in it, and the marks."""
+    if OPENING not in line or not (comment := _COMMENT.search(line)):
+        return line, NO_MARKS
+    before, was = line[: comment.start()].rstrip(), ""
+    start, end = before.rfind(_QUOTE_START), before.rfind(_QUOTE_END)
+    if 0 <= start <= end - len(_QUOTE_START):
+        before, was = (
+            before[:start].rstrip() + before[end + len(_QUOTE_END) :],
+            before[start + len(_QUOTE_START) : end],
+        )
+    given = dict(field.split("=", 1) for field in comment[0].split() if "=" in field)
+    known = {
+        name: given[name] if isinstance(default, str) else tuple(given[name].split(","))
+        for name, default in Marks._field_defaults.items()
+        if name in given
+    }
+    return before + line[comment.end() :], Marks(**known)._replace(was=was)  # type: ignore[arg-type]
+
+
+def with_marks(line: str, marks: Marks) -> str:
+    """The line with these marks in place of its own. They stand before its source."""
+    text, comment, source = split_marks(line)[0].partition(" <!-- source: ")
+    return f"{text} {marks}".rstrip() + comment + source

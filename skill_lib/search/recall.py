@@ -1,0 +1,105 @@
+"""What goes beside a prompt: the agenda's days, what was said, and the lines of the notes that answer it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Protocol
+
+from skill_lib.notes.notebook import Notebook
+from skill_lib.search.candidates import recall_filter
+from skill_lib.search.hits import Chunk
+from skill_lib.search.index import ANYWHERE, KeywordIndex, Reader, Where
+from skill_lib.search.query import key_sentence, typed_ends
+from skill_lib.search.quoting import Choice, Quotes
+from skill_lib.search.semantic import DEFAULT_MODEL
+from skill_lib.search.silence import worth_recalling
+from skill_lib.store import layout
+from skill_lib.text.budget import both_ends, unfenced
+from skill_lib.text.sentences import is_small_talk
+
+if TYPE_CHECKING:
+    from skill_lib.search.found import Found
+    from skill_lib.search.vectors import Neighbours
+
+_BEFORE_CHARS = 100
+_FOLLOWS_UP, _ASKS_FOR_DAYS = 0.3, 0.5
+_MOST_NOTES = 30  # more than a recall has room for
+_NOTE_LINE_CHARS = 40  # beside its own words
+
+
+class Finds(Protocol):
+    def nearest(self, text: str, *, fresh: bool) -> Neighbours | None: ...
+
+    def find_near(self, text: str, count: int, where: Where, near: Neighbours | None) -> Found: ...
+
+
+class Recall:
+    def __init__(
+        self, finder: Finds, notebook: Notebook, index: KeywordIndex, *, with_saved_chats: bool
+    ) -> None:
+        self._finder, self._notebook, self._index = finder, notebook, index
+        self._notes = recall_filter(with_saved_chats=with_saved_chats)
+
+    def quotes(self, prompt: str, context: str, before: str) -> Quotes:
+        prompt = unfenced(prompt).strip()
+        quotes = Quotes(self._notebook.workspace.words, f"{context}\n{prompt}")
+        if is_small_talk(prompt):
+            return quotes
+        if not self._index.read(_has_conversation):  # then no model need be loaded
+            quotes.fill(self._from_notes(prompt, self._finder.nearest(prompt, fresh=False)))
+            return quotes
+        from skill_lib.search.said.choosing import chosen
+        from skill_lib.search.said.later import Later
+        from skill_lib.search.said.pool import Asked, gather
+
+        prompt = with_its_subject(prompt, before)
+        near, hidden = self._finder.nearest(prompt, fresh=False), self._notebook.corrections.superseded()
+        vector = near.vector.tolist() if near and near.model == DEFAULT_MODEL else ()
+        asked = Asked.of(prompt, self._notebook.workspace.now().date(), vector)
+        notes, closeness = self._from_notes(prompt, near), near.closeness if near else {}
+        events = self._notebook.events.between(*asked.coming) if asked.intent.due > _ASKS_FOR_DAYS else []
+
+        def fill(reader: Reader) -> None:
+            pool = gather(reader, asked, hidden, closeness)
+            later = Later(reader, pool, hidden)
+            quotes.fill(_on_the_agenda(reader, [event.line for event in events]))
+            needed = sum(len(choice.chunk.content) + _NOTE_LINE_CHARS for choice in notes)
+            quotes.fill(chosen(reader, pool, closeness, hidden, later), leaving=min(needed, quotes.room // 2))
+            quotes.fill(each._replace(later=(later.than(each.chunk) or (None,))[0]) for each in notes)
+
+        self._index.read(fill, fresh=False)
+        return quotes
+
+    def _from_notes(self, prompt: str, near: Neighbours | None) -> list[Choice]:
+        for text in dict.fromkeys((prompt, key_sentence(prompt))):
+            if is_small_talk(text):
+                break
+            found = self._finder.find_near(
+                text, 1, self._notes, near if text == prompt else self._finder.nearest(text, fresh=False)
+            )
+            if scored := worth_recalling(*found)[:_MOST_NOTES]:
+                reasons = found.strongest_signs()
+                return [Choice(found.candidates.chunks[key], score, reasons[key]) for key, score in scored]
+        return []
+
+
+def with_its_subject(prompt: str, before: str) -> str:
+    """ "And her number?" is read with the turn before it."""
+    from skill_lib.text.learned.intents import intent_of
+
+    follows_up = before and intent_of(typed_ends(prompt)).followup > _FOLLOWS_UP
+    return f"{both_ends(before, _BEFORE_CHARS)} {prompt}" if follows_up else prompt
+
+
+def _has_conversation(reader: Reader) -> bool:
+    return bool(reader.keys(ANYWHERE.also("about > ''"), 1) or _agenda(reader))
+
+
+def _agenda(reader: Reader) -> dict[int, Chunk]:
+    """By line."""
+    return {chunk.line: chunk for chunk in reversed(reader.of_file(layout.AGENDA))}
+
+
+def _on_the_agenda(reader: Reader, lines: list[int]) -> Iterator[Choice]:
+    chunks = _agenda(reader) if lines else {}
+    return (Choice(chunks[line], 1.0, ["due"]) for line in lines if line in chunks)

@@ -1,0 +1,70 @@
+"""Which of all that was said a prompt gets, in the order of need."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import groupby, islice
+
+from skill_lib.notes.conversation import ASSISTANT
+from skill_lib.notes.identity import Superseded
+from skill_lib.search.hits import Chunk
+from skill_lib.search.index import Reader, among
+from skill_lib.search.quoting import Choice
+from skill_lib.search.ranking import Closeness
+from skill_lib.search.said import ranking
+from skill_lib.search.said.later import Later
+from skill_lib.search.said.pool import SAID, Pool, current, exchange_of, moment_of, newest
+from skill_lib.store import layout
+from skill_lib.text import lexicon
+from skill_lib.text.sentences import is_small_talk
+
+_LEAST_CHANCE = 0.006  # lower pads a recall with lines that seldom help
+_MOST_CHOSEN = 24
+_LINE_COST = 40  # characters, beside a line's own
+_IS_OVER = 0.5
+_SIGNS_NAMED = 2
+_LAST_EXCHANGES, _LAST_CHUNKS = 4, 60
+_ONE_CONVERSATION = timedelta(hours=1)
+_LOOKS_BACK = lexicon.pattern("(?i){asks_where_we_were}")
+_ASKS_FOR_THE_LAST = 0.35
+
+
+def chosen(
+    reader: Reader, pool: Pool, closeness: Closeness, hidden: Superseded, later: Later
+) -> Iterator[Choice]:
+    asked, mode = pool.asked, "standard" if closeness else "edge"
+    looks_back = asked.intent.last + asked.intent.task > _ASKS_FOR_THE_LAST and _LOOKS_BACK.search(
+        asked.query.text
+    )
+    if asked.intent.last > _ASKS_FOR_THE_LAST or (looks_back and asked.intent.task < _IS_OVER):
+        yield from (Choice(chunk, 1.0, ["last"]) for chunk in _last_conversation(reader, hidden))
+    best = ranking.ranked(list(ranking.rows_of(pool, closeness)), mode)
+    if asked.intent.last > _IS_OVER or not ranking.speaks(pool, best, mode):
+        return
+    likely = [
+        (chance, pool.chunks[row.key], row) for chance, row in best[:_MOST_CHOSEN] if chance > _LEAST_CHANCE
+    ]
+    likely.sort(key=lambda each: -each[0] / (len(each[1].text) + _LINE_COST))
+    for chance, chunk, row in likely:
+        since, replaced = later.than(chunk) or (None, 0)
+        if not (asked.intent.task > _IS_OVER and replaced > _IS_OVER):
+            yield Choice(chunk, chance, ranking.strongest(row.signs, _SIGNS_NAMED), since)
+
+
+def _last_conversation(reader: Reader, hidden: Superseded) -> Iterator[Chunk]:
+    """Its last exchanges, newest first: what the owner said, and how the reply began."""
+    keys = newest(reader, SAID.also("instr(path, ?) = 1", layout.CONVERSATIONS), _LAST_CHUNKS)
+    chunks = sorted(current(reader.chunks(among(keys)), hidden).values(), key=moment_of, reverse=True)
+    exchanges = (list(group)[::-1] for _, group in groupby(chunks, exchange_of))
+    after = None
+    for said in islice((each for each in exchanges if _has_a_subject(each)), _LAST_EXCHANGES):
+        when = datetime.fromisoformat(f"{said[0].date}T{said[0].time}")
+        if after and after - when > _ONE_CONVERSATION:
+            return
+        after = when
+        yield from (chunk for chunk in said if chunk.tag != ASSISTANT)
+        yield from islice((chunk for chunk in said if chunk.tag == ASSISTANT), 1)
+
+
+def _has_a_subject(exchange: list[Chunk]) -> bool:
+    asked = " ".join(chunk.text for chunk in exchange if chunk.tag != ASSISTANT)
+    return not (is_small_talk(asked) or _LOOKS_BACK.search(asked))

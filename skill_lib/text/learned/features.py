@@ -1,0 +1,83 @@
+"""What the models see of a text: words and cues (`@wish`), alone and in pairs. Cues fit new wording."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import combinations, pairwise
+
+from skill_lib.text.learned import model
+from skill_lib.text.spelling import plainly_spelled
+from skill_lib.text.terms import CJK
+
+# A Chinese character is a token of its own, so no dictionary is needed.
+_TOKEN = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:'[a-z]+)?|[^\s\w-]")
+_LONGEST_CUE = 5
+_MARKS = {"?": "@question", '"': "@quote", "“": "@quote"}
+
+
+@lru_cache(maxsize=16)
+def features(text: str) -> set[str]:
+    written = _tokens(text)
+    words = ["0" if token[0].isdigit() else _plain(token) for token in written]
+    shape = list(_shape(written))
+    marks = {mark for mark in shape if mark.startswith("@")}
+    found = {*words, *marks}
+    for sequence in (words, shape):
+        found.update(map(" ".join, pairwise(["^", *sequence, "$"])))
+    found.update(map("+".join, combinations(sorted(marks), 2)))
+    found.update(f"~{word[:5]}" for word in words if len(word) > 4)
+    return found
+
+
+@lru_cache(maxsize=128)
+def cues(text: str) -> frozenset[str]:
+    return frozenset(mark for mark in _shape(_tokens(text)) if mark.startswith("@"))
+
+
+def outline(found: set[str], prefix: str) -> set[str]:
+    """The cues and the two ends among a neighbouring text's features."""
+    kept = (f for f in found if f.startswith("^ ") or f.endswith(" $") or (f[:1] == "@" and f[1:].isalpha()))
+    return {prefix + feature for feature in kept}
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text).replace("’", "'").replace("。", "."))
+
+
+def _plain(token: str) -> str:
+    """Many people type no apostrophe."""
+    return plainly_spelled(token.lower()).replace("'", "")
+
+
+def _shape(tokens: list[str]) -> Iterator[str]:
+    """The tokens with each cue, name, number and past tense replaced by its class."""
+    plain, (classes, openings) = list(map(_plain, tokens)), _cues()
+    at = 0
+    while at < len(tokens):
+        sizes = range(_LONGEST_CUE, 0, -1) if plain[at] in openings else ()
+        phrase = next(filter(classes.__contains__, (tuple(plain[at : at + size]) for size in sizes)), None)
+        if phrase:
+            yield classes[phrase]
+        elif tokens[at][0].isdigit():
+            yield "@number"
+        elif tokens[at][0].isupper() and at and tokens[at - 1] not in ".!?":
+            yield "@name"
+        elif len(tokens[at]) > 4 and tokens[at].endswith("ed"):
+            yield "@past"
+        else:
+            yield _MARKS.get(tokens[at], plain[at])
+        at += len(phrase) if phrase else 1
+
+
+@cache
+def _cues() -> tuple[dict[tuple[str, ...], str], set[str]]:
+    """Each phrase's class, and the tokens that phrases open with."""
+    lines = (model.FOLDER / "cues.txt").read_text(encoding="utf-8").splitlines()
+    rows = (line.split(": ") for line in lines if line and not line.startswith("#"))
+    classes = {
+        tuple(map(_plain, _tokens(phrase))): f"@{name}"
+        for name, phrases in rows
+        for phrase in phrases.split(", ")
+    }
+    return classes, {phrase[0] for phrase in classes}

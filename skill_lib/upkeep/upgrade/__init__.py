@@ -1,0 +1,54 @@
+"""From format 1 to format 2, as one change that `undo` reverses. docs/migrating.md says what it does."""
+
+from skill_lib.capture.judge import Judge
+from skill_lib.notes.conversation import ASSISTANT, OWNER
+from skill_lib.notes.notebook import Notebook
+from skill_lib.store.errors import MemorySystemError, named_os_errors
+from skill_lib.store.host import Turn
+from skill_lib.upkeep.copies import Copies
+from skill_lib.upkeep.upgrade import filing, rereading
+from skill_lib.upkeep.upgrade.corrections import write_into_notes
+
+
+def upgrade(notebook: Notebook) -> None:
+    """If it fails, the workspace is read as it is, and the next command tries again."""
+    try:
+        with named_os_errors():
+            _upgrade(notebook)
+    except MemorySystemError as error:
+        notebook.workspace.warn(f"The notes could not be brought to this release's format yet. {error}")
+
+
+def _upgrade(notebook: Notebook) -> None:
+    workspace, judge = notebook.workspace, Judge()
+    with workspace.unjournalled():  # fails at once where nothing can be written
+        turns = _logged_turns(notebook)
+    # Reading takes seconds, for which no other writer should wait.
+    reread, tasks = rereading.read(notebook, turns, judge), filing.real_tasks(notebook, turns, judge)
+    with workspace.unjournalled():
+        if not workspace.config.is_of_older_format:  # another process was faster
+            return
+        if not set(turns) <= set(now := _logged_turns(notebook)):  # something was forgotten meanwhile
+            reread, tasks = rereading.read(notebook, now, judge), filing.real_tasks(notebook, now, judge)
+        with workspace.change("upgrade"):
+            copies = Copies.of(workspace)
+            write_into_notes(notebook, copies)
+            filing.file_core_lines(notebook, copies, judge)
+            filing.close_false_errors(notebook, judge)
+            filing.replace_tasks(notebook, tasks)
+            rereading.write(notebook, reread)
+        reread.found.remember(workspace)
+        workspace.config.mark_upgraded()
+    notebook.refresh_index()
+
+
+def _logged_turns(notebook: Notebook) -> list[Turn]:
+    turns: list[Turn] = []
+    for _, _, entry in notebook.conversation.lines():
+        if entry.tag == OWNER:
+            when = notebook.workspace.local(entry.when)
+            before = turns[-1].reply if turns and when - turns[-1].when < filing.ONE_CONVERSATION else ""
+            turns.append(Turn(entry.text, when, before, source=entry.source or "chat"))
+        elif entry.tag == ASSISTANT and turns and entry.source == turns[-1].source:
+            turns[-1] = turns[-1]._replace(reply=entry.text)
+    return turns
