@@ -1,8 +1,6 @@
 """Each JSON file holds the files of a workspace as the release of that format version wrote them."""
 
-import json
 from datetime import datetime, timezone
-from pathlib import Path
 
 import pytest
 
@@ -13,9 +11,8 @@ from skill_lib.store.settings import FORMAT_VERSION
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_workspace_of_each_format_version_opens_whole(version, write, root, clock, warnings, run):
-    for path, text in json.loads(Path(__file__).with_name(f"{version}.json").read_bytes()).items():
-        write(path, text)
+def test_a_workspace_of_each_format_version_opens_whole(version, lay_out, root, clock, warnings, run):
+    lay_out(version)
 
     with Memory(root, clock=clock, on_warning=warnings.append) as memory:
         woken = memory.wake()
@@ -27,5 +24,15 @@ def test_a_workspace_of_each_format_version_opens_whole(version, write, root, cl
 
     assert "Hugo" in run("brain", "show", "blog").stdout
     assert "F22" in run("search", "--detail", "memory/2026-01-05.md").stdout
+    if version < FORMAT_VERSION:
+        assert "upgrade" in run("undo").stdout
     assert "observations.md" in run("undo").stdout
     assert not warnings
+
+
+def test_format_2_keeps_its_agenda_profile_threads_and_tasks(lay_out, run):
+    lay_out(2)
+    woken = run("wake").stdout
+    assert all(text in woken for text in ("护士", "护照"))
+    assert "详细一点" in woken and "简短一点" not in woken.partition("详细一点")[0]
+    assert all(text in run("agenda").stdout for text in ("2026-03-06 15:00", "牙医"))

@@ -1,13 +1,24 @@
 """From format 1 to format 2, as one change that `undo` reverses. docs/migrating.md says what it does."""
 
+from typing import NamedTuple
+
+from skill_lib.capture.harvest import Harvest
 from skill_lib.capture.judge import Judge
 from skill_lib.notes.conversation import ASSISTANT, OWNER
+from skill_lib.notes.entries import Entry
 from skill_lib.notes.notebook import Notebook
+from skill_lib.notes.tasks import Task
 from skill_lib.store.errors import MemorySystemError, named_os_errors
 from skill_lib.store.host import Turn
 from skill_lib.upkeep.copies import Copies
 from skill_lib.upkeep.upgrade import filing, rereading
 from skill_lib.upkeep.upgrade.corrections import write_into_notes
+
+
+class _Plan(NamedTuple):
+    tasks: list[Task]
+    leaving: list[Entry]
+    found: Harvest
 
 
 def upgrade(notebook: Notebook) -> None:
@@ -23,23 +34,28 @@ def _upgrade(notebook: Notebook) -> None:
     workspace, judge = notebook.workspace, Judge()
     with workspace.unjournalled():  # fails at once where nothing can be written
         turns = _logged_turns(notebook)
-    # Reading takes seconds, for which no other writer should wait.
-    reread, tasks = rereading.read(notebook, turns, judge), filing.real_tasks(notebook, turns, judge)
+    plan = _plan(notebook, turns, judge)  # takes seconds, for which no other writer should wait
     with workspace.unjournalled():
         if not workspace.config.is_of_older_format:  # another process was faster
             return
         if not set(turns) <= set(now := _logged_turns(notebook)):  # something was forgotten meanwhile
-            reread, tasks = rereading.read(notebook, now, judge), filing.real_tasks(notebook, now, judge)
+            plan = _plan(notebook, now, judge)
         with workspace.change("upgrade"):
-            copies = Copies.of(workspace)
-            write_into_notes(notebook, copies)
-            filing.file_core_lines(notebook, copies, judge)
+            write_into_notes(notebook, Copies.of(workspace))
             filing.close_false_errors(notebook, judge)
-            filing.replace_tasks(notebook, tasks)
-            rereading.write(notebook, reread)
-        reread.found.remember(workspace)
+            filing.replace_tasks(notebook, plan.tasks, turns)
+            filing.move_to_archive(notebook, plan.leaving)
+            notebook.record_all(plan.found.facts)
+            notebook.events.enter(plan.found.events)
+        plan.found.remember(workspace)
         workspace.config.mark_upgraded()
     notebook.refresh_index()
+
+
+def _plan(notebook: Notebook, turns: list[Turn], judge: Judge) -> _Plan:
+    copies = filing.chat_copies(notebook, judge)
+    found, outdone = rereading.read(notebook, turns, judge, copies)
+    return _Plan(filing.real_tasks(notebook, turns, judge), copies + outdone, found)
 
 
 def _logged_turns(notebook: Notebook) -> list[Turn]:

@@ -7,7 +7,7 @@ from functools import partial
 from skill_lib.notes.entries import fingerprint
 from skill_lib.notes.identity import identity, subject_of
 from skill_lib.notes.kinds import ENTRY_HOMES
-from skill_lib.notes.marks import NO_MARKS, with_marks
+from skill_lib.notes.marks import NO_MARKS, OPENING, with_marks
 from skill_lib.notes.notebook import Notebook
 from skill_lib.text import markdown
 from skill_lib.upkeep.copies import Copies, Copy
@@ -26,6 +26,7 @@ def write_into_notes(notebook: Notebook, copies: Copies) -> None:
             its = identity(copy.said, subject_of(copy.text, path, heading))
             for name in {its, fingerprint(copy.said)}:
                 named[name].append((copy, its))
+    written = "\n".join(line for lines in copies.notes.values() for line in lines if OPENING in line)
     for record in records:
         old = [each for name in sorted(record["old"]) if gone.names(name, name) for each in named[name]]
         new = [copy for copy, _ in named[record["new"]] if copy.path in ENTRY_HOMES and copy.entry.when][-1:]
@@ -34,7 +35,7 @@ def write_into_notes(notebook: Notebook, copies: Copies) -> None:
             [copy.said for copy, its in old if its == identity(copy.said)],
         )
         marks = corrections.replacing(texts, new[0].said if new else "", at, (its for _, its in old))
-        if marks == NO_MARKS:
+        if marks == NO_MARKS or str(marks._replace(was="")) in written:  # by an upgrade that was cut short
             continue
         edits = (partial(_replaced, copy.text, with_marks(copy.text, marks)) for copy in new)
         if not any(notebook.workspace.edit(new[0].path, edit) for edit in edits):

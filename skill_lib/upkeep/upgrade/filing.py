@@ -39,31 +39,40 @@ def real_tasks(notebook: Notebook, turns: list[Turn], judge: Judge) -> list[Task
     return [task for task in tasks if not best_match(settled, task.name)]
 
 
-def replace_tasks(notebook: Notebook, real: list[Task]) -> None:
-    cards = [card for card in notebook.handoffs.tasks() if _is_from_talk(card)]
-    # The log keeps only the start of a reply, so a card may know a next step that the log has lost.
-    leaving = [card for card in cards if not card.heard_next or best_match(real, card.name)]
-    if [card.name for card in leaving] != [task.name for task in real]:
-        notebook.handoffs.file_away(leaving, real[::-1])
+def replace_tasks(notebook: Notebook, real: list[Task], turns: list[Turn]) -> None:
+    logged = "\n".join(f"{turn.text}\n{turn.reply}" for turn in turns).replace("*", "")
+
+    def is_replaced(card: Task) -> bool:
+        # The log keeps only the start of a reply, so a card may know a next step that the log has lost.
+        return card.heard_next.replace("*", "").rstrip("…") in logged or bool(best_match(real, card.name))
+
+    handoffs = notebook.handoffs
+    leaving = [card for card in handoffs.tasks() if _is_from_talk(card) and is_replaced(card)]
+    if {card.name for card in leaving} != {task.name for task in real}:
+        handoffs.file_away(leaving, real[::-1])
+        names, fresh = {task.name for task in real}, handoffs.tasks(without_idle=True)
+        handoffs.file_away([task for task in handoffs.tasks() if task.name in names and task not in fresh])
 
 
-def file_core_lines(notebook: Notebook, copies: Copies, judge: Judge) -> None:
-    """A checkpoint's copies of chat. What lasts in them is captured anew, to where it can change."""
-    lines = copies.notes.get(layout.CORE, [])
-    if not (ours := [line for line in lines if parse_entry(line).tag == CHECKPOINT]):
-        return
-    origins = {
-        copied_from(line): (path, line) for path, note in copies.notes.items() for line in note if line
-    }
+def chat_copies(notebook: Notebook, judge: Judge) -> list[Entry]:
+    """What a checkpoint took from chat. What lasts in it is captured anew, to where it can change."""
+    if not (ours := [entry for entry in notebook.facts() if entry.tag == CHECKPOINT]):
+        return []
+    said, written = dict[str, str](), set[str]()
+    for path, lines in Copies.of(notebook.workspace).notes.items():
+        for line in filter(None, lines):
+            if is_conversation(path) or (entry := parse_entry(line)).is_captured:
+                said[copied_from(line)] = line
+            elif entry.tag != CHECKPOINT:
+                written.add(copied_from(line))
 
     def is_junk(entry: Entry) -> bool:
-        path, origin = origins.get(entry.source or "", ("", ""))
-        if origin and not (is_conversation(path) or parse_entry(origin).is_captured):
+        if not (message := said.get(entry.source or "", "")) and entry.source in written:
             return False
-        return Phrase(entry.text).is_in(origin) or highest_chance(entry.text, judge, *LASTING) < LASTS
+        is_read_again = notebook.workspace.config["capture.enabled"] and Phrase(entry.text).is_in(message)
+        return is_read_again or highest_chance(entry.text, judge, *LASTING) < LASTS
 
-    if junk := [line for line in ours if is_junk(parse_entry(line))]:
-        move_to_archive(notebook, layout.CORE, junk)
+    return list(filter(is_junk, ours))
 
 
 def close_false_errors(notebook: Notebook, judge: Judge) -> None:
@@ -78,11 +87,19 @@ def close_false_errors(notebook: Notebook, judge: Judge) -> None:
             notebook.errors.set_fields(lesson, {"Status": "wont_fix"})
 
 
-def move_to_archive(notebook: Notebook, path: str, lines: list[str]) -> None:
-    notebook.archive.keep(lines, path)
-    notebook.workspace.edit(
-        path, lambda note: text_of([line for line in lines_of(note) if line not in lines])
-    )
+def move_to_archive(notebook: Notebook, entries: list[Entry]) -> None:
+    wanted = {(entry.source, entry.text) for entry in entries}
+
+    def is_wanted(line: str) -> bool:
+        return ((entry := parse_entry(line)).source, entry.text) in wanted
+
+    def without(note: str) -> str:
+        return text_of([line for line in lines_of(note) if not is_wanted(line)])
+
+    for path in (layout.CORE, layout.OBSERVATIONS, layout.PREFERENCES, layout.ENTITIES):
+        if leaving := list(filter(is_wanted, lines_of(notebook.workspace.read_or_skip(path)))):
+            notebook.archive.keep(leaving, path)
+            notebook.workspace.edit(path, without)
 
 
 def highest_chance(message: str, judge: Judge, *kinds: str) -> float:
@@ -96,7 +113,7 @@ def highest_chance(message: str, judge: Judge, *kinds: str) -> float:
 
 
 def _is_from_talk(task: Task) -> bool:
-    return bool(task.since) and not (task.progress or task.next or task.remarks)
+    return bool(task.since) and not (task.progress or task.next or task.remarks or task.said)
 
 
 def _as_turn(card: Task, notebook: Notebook) -> Turn:

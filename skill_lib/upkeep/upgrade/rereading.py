@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
+from skill_lib.capture import rules
 from skill_lib.capture.harvest import LASTS, Harvest, harvest, statements_of, unseen
 from skill_lib.capture.judge import Judge
 from skill_lib.notes.agenda import last_day
-from skill_lib.notes.entries import Entry, parse_entry
+from skill_lib.notes.entries import Entry, fingerprint
 from skill_lib.notes.notebook import Notebook
-from skill_lib.store import layout
 from skill_lib.store.host import Turn
 from skill_lib.text.learned.statements import LASTING
-from skill_lib.text.markdown import lines_of
-from skill_lib.upkeep.upgrade.filing import SURELY_NOT, highest_chance, move_to_archive
+from skill_lib.upkeep.upgrade.filing import SURELY_NOT, highest_chance
 
 _HOMES = ("preferences", "entities")
 
@@ -21,47 +20,44 @@ class Reread(NamedTuple):
     outdone: list[Entry]  # whole messages, whose place the new facts take
 
 
-def read(notebook: Notebook, turns: list[Turn], judge: Judge) -> Reread:
+def read(notebook: Notebook, turns: list[Turn], judge: Judge, leaving: list[Entry]) -> Reread:
+    """It writes nothing. The entries in `leaving` count as gone."""
     workspace, gone = notebook.workspace, notebook.corrections.superseded()
     if not workspace.config["capture.enabled"]:
         return Reread(Harvest([], [], {}), [])
     turns = [turn for turn in turns if not gone.has(turn.text)]
+    outdone = _whole_messages(notebook, turns, judge)
+    again = {entry.source for entry in outdone}
+    held = {entry.source for entry in notebook.facts()} - again
+    kept, captured = again | held, workspace.load_state("captured")
+
+    def was_taken_back(turn: Turn) -> bool:
+        names = (fingerprint(words.text) for words in rules.own_words(turn.text))
+        return turn.source not in kept and any(name in captured for name in names)
+
+    said = [each for turn in turns if not was_taken_back(turn) for each in statements_of(turn, judge)]
+    new = set(map(id, unseen(workspace, said)))
+    said = [each for each in said if id(each) in new or each.turn.source in kept]
+    facts, events, taken = harvest(notebook, said, judge, outdone + leaving)
+    same = {(fact.source, fact.text) for fact in facts if not (fact.marks.follows or fact.marks.corrects)}
+    staying = held | {entry.source for entry in outdone if (entry.source, entry.text) in same}
+    today, entered = workspace.now().date(), {event.source for event in notebook.events.written()}
+    found = Harvest(
+        [fact for fact in facts if fact.source not in staying],
+        [event for event in events if last_day(event) >= today and event.source not in entered],
+        taken,
+    )
+    return Reread(found, [entry for entry in outdone if entry.source not in staying])
+
+
+def _whole_messages(notebook: Notebook, turns: list[Turn], judge: Judge) -> list[Entry]:
+    """One that was edited is the owner's. One that we cannot judge either way stays, too."""
     messages = {turn.source: turn.text for turn in turns}
-    # One that was edited is the owner's. One that we cannot judge either way stays, too.
-    old = [
+    return [
         entry
         for home in _HOMES
         for entry in notebook.part(home).entries()
         if entry.is_captured
-        and entry.text == messages.get(entry.source)
+        and entry.text == messages.get(entry.source or "")
         and not SURELY_NOT < highest_chance(entry.text, judge, *LASTING) <= LASTS
     ]
-    said, again = (
-        [each for turn in turns for each in statements_of(turn, judge)],
-        {entry.source for entry in old},
-    )
-    new = set(map(id, unseen(workspace, said)))
-    held = {entry.source for entry in notebook.facts()} - again
-    kept = again | held
-    facts, events, taken = harvest(
-        notebook, [each for each in said if id(each) in new or each.turn.source in kept], judge, old
-    )
-    same = {(fact.source, fact.text) for fact in facts if not (fact.marks.follows or fact.marks.corrects)}
-    staying = held | {entry.source for entry in old if (entry.source, entry.text) in same}
-    today = workspace.now().date()
-    found = Harvest(
-        [fact for fact in facts if fact.source not in staying],
-        [e for e in events if last_day(e) >= today],
-        taken,
-    )
-    return Reread(found, [entry for entry in old if entry.source not in staying])
-
-
-def write(notebook: Notebook, reread: Reread) -> None:
-    outdone = {(entry.source, entry.text) for entry in reread.outdone}
-    for path in (layout.PREFERENCES, layout.ENTITIES):
-        lines = lines_of(notebook.workspace.read_or_skip(path))
-        if leaving := [line for line in lines if ((its := parse_entry(line)).source, its.text) in outdone]:
-            move_to_archive(notebook, path, leaving)
-    notebook.record_all(reread.found.facts)
-    notebook.events.enter(reread.found.events)
