@@ -186,6 +186,8 @@ def hand_over(run):
     run("handoff read")
     run("handoff done", "--task", "trip")
     run("handoff history")
+    run.write("memory/agenda.md", f"- [{day(-1)} 15:00] See the optician\n")
+    run("agenda")
 
 
 def look(run):

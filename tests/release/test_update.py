@@ -18,6 +18,8 @@ from pathlib import Path
 
 import pytest
 
+from skill_lib.store.settings import FORMAT_VERSION
+
 HERE = Path(__file__).resolve().parent
 SKILL = HERE.parents[1]
 RECORD = (HERE / "99b7982-installed.json").read_text("utf-8")
@@ -146,8 +148,10 @@ def test_a_turn_is_logged_and_captured_once_and_a_strangers_never(plugin, root):
     log = text_under(root / ".memory-system/conversations")
     assert log.count("allergic to peanuts") == log.count("green Brompton") == 1
     assert "boathouse" not in log
-    homes = [root / "memory" / f"{name}.md" for name in ("preferences", "entities", "observations")]
-    facts = "".join(home.read_text("utf-8") for home in homes)
+    homes = [
+        root / "memory" / f"{name}.md" for name in ("preferences", "profile", "entities", "observations")
+    ]
+    facts = "".join(home.read_text("utf-8") for home in homes if home.exists())
     assert facts.count("allergic to peanuts") == facts.count("green Brompton") == 1
 
 
@@ -158,10 +162,22 @@ def test_a_compaction_keeps_the_last_exchange_and_an_end_files_the_handoff(plugi
     plugin.send("owner compaction")
     assert "Under the blue pot." in plugin.prompt("telling", compactions=1)["beside"]
     plugin.finish("telling", compactions=1)
+    to_do = "I need to renew my passport"
+    plugin.send("owner turn", prompt=to_do, sent=now(), began=now(), said=[])
 
     plugin.send("owner end")
     filed = text_under(root / "memory/handoffs")
-    assert "boathouse" in filed and "switch the DNS" in filed
+    assert to_do in filed and "switch the DNS" in filed
+    assert "boathouse" not in filed  # a question that was answered is no task
+
+
+def test_the_worker_upgrades_the_workspace(plugin, root):
+    plugin.send("start hello")
+    plugin.prompt()
+    plugin.finish()
+    assert json.loads((root / ".memory-system/config.json").read_bytes())["format_version"] == FORMAT_VERSION
+    assert "Which port" not in (root / "memory/current-handoff.md").read_text("utf-8")
+    assert "Which port" in text_under(root / "memory/handoffs")
 
 
 def test_a_fault_that_the_release_left_untold_is_told_once(plugin):

@@ -7,6 +7,7 @@ READING = [
     ["version"],
     ["wake"],
     ["history"],
+    ["agenda"],
     ["config", "list"],
     ["handoff", "read"],
     ["handoff", "history"],

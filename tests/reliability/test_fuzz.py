@@ -80,7 +80,7 @@ def test_any_message_is_logged_on_one_line_and_once(memory, write, text, reply):
 def test_what_is_read_from_a_chat_is_no_longer_than_the_chat(text):
     assert all(isinstance(value, str) for value in envelope(text).values())
     assert len(typed_text(text)) <= len(text)
-    assert all(said.text for said in rules.statements(text))
+    assert all(said.text for said in rules.own_words(text))
     assert sum(len(turn.text) for turn in read_chat(text, NOW)) <= len(text)
 
 
