@@ -14,6 +14,19 @@ def test_the_development_set_is_read_as_labelled():
     assert [case.text for case in DEVELOPMENT if read(case) != case.wanted] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "clock"),
+    [
+        ("明天三点要开会", "15:00"),
+        ("明天上午九点问一下他", "09:00"),
+        ("明天给你三点建议", ""),
+        ("明天提三点要求", ""),
+    ],
+)
+def test_a_chinese_hour_is_told_from_a_count_of_points(text, clock):
+    assert [time.clock for time in times_in(text, WEDNESDAY)] == [clock]
+
+
 def test_a_time_gives_its_place_in_the_text_as_written():
     text = "İ… ﬁne, ＯＫ: 下週二下午三點"
     day = date(2026, 3, 10)
