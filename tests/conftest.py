@@ -194,3 +194,28 @@ def chat(memory, clock):
         return take_turns(memory, [Turn(text, clock(), reply=reply)])
 
     return say
+
+
+@pytest.fixture
+def talk(memory, clock):
+    """A conversation of one turn, some hours after the last."""
+
+    def say(text, reply="Noted.", hours=2):
+        clock.advance(hours=hours)
+        memory.before_turn(text)
+        memory.after_turn(text, reply)
+        memory.end_session()
+
+    return say
+
+
+@pytest.fixture
+def known(memory, root):
+    """All that the model has for the first prompt of a new conversation."""
+
+    def ask(prompt="hello"):
+        given = memory.before_turn(prompt, "new")
+        memory.end_session("new")
+        return "\n".join([(root / "MEMORY.md").read_text("utf-8"), given.system, given.beside])
+
+    return ask

@@ -134,9 +134,8 @@ def entries_of(text: str) -> list[Entry]:
             continue
         is_row = line.raw.startswith("|")
         entry = parse_entry(line.text.strip("|").strip() if is_row else line.raw, line.at + 1)
-        if not entry.text.strip("-") or (
-            structured and found and line.raw.startswith(("  ", "\t")) and not entry.when
-        ):
+        is_blank = not entry.text.strip("" if entry.when and not is_row else "-")
+        if is_blank or (structured and found and line.raw.startswith(("  ", "\t")) and not entry.when):
             continue
         structured |= bool(entry.when) or line.role is Role.BULLET or is_row
         preamble += not structured

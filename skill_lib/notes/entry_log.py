@@ -1,6 +1,6 @@
 """The notes that grow by dated entries: entities, observations and decisions, and the base of the others."""
 
-from datetime import date
+from datetime import date, datetime
 
 from skill_lib.notes.archive import Archive
 from skill_lib.notes.brief import Section, View, last_first
@@ -15,6 +15,7 @@ from skill_lib.notes.entries import (
     says,
     wording,
 )
+from skill_lib.notes.identity import identity
 from skill_lib.notes.kinds import Kind, Note, Notes
 from skill_lib.notes.marks import NO_MARKS, Marks
 from skill_lib.text.markdown import lines_of, text_of
@@ -48,6 +49,12 @@ class EntryLog(Note):
         lines = (line for line in lines_of(note) if wanted in squash(line))
         return wanted in squash(note) and any(says(line, text) for line in lines)
 
+    def has_heard(self, entry: Entry) -> bool:
+        """Whether it was taken from this very message before, whatever it now seems to change."""
+        return entry.is_captured and any(
+            (old.source, old.text) == (entry.source, entry.text) for old in self.written()
+        )
+
     def latest(self, count: int | None = None, as_of: date | None = None) -> list[Entry]:
         """Oldest first. Some owners keep the newest on top, so dates decide."""
         found = self._workspace.timeline.in_order(self.entries(as_of), lambda entry: entry.when)
@@ -58,8 +65,10 @@ class EntryLog(Note):
 
     def add(self, entry: Entry) -> Saved:
         """Append an entry whose text and tag are checked, unless it is a repeat."""
-        if not (entry.marks.corrects or entry.marks.follows) and self.holds(entry.text):
-            return Saved(self.path, entry.text, entry.tag, added=False)
+        if self.holds(entry.text):
+            entry = self._said_again(entry)
+            if not (entry.marks.corrects or entry.marks.follows) or self.has_heard(entry):
+                return Saved(self.path, entry.text, entry.tag, added=False)
         return self.extend([entry])[0]
 
     def extend(self, entries: list[Entry]) -> list[Saved]:
@@ -76,6 +85,18 @@ class EntryLog(Note):
             view.dated_bullet(entry) for entry in self.latest(_LATEST_IN_BRIEF)[::-1] if view.is_news(entry)
         ][::-1]
         return Section(self.path, lines, last_first(lines))
+
+    def _said_again(self, entry: Entry) -> Entry:
+        """Short answers, then long, then short: the third is no repeat, and follows the second."""
+        newest, said = self._notes.threads().of(entry)[0], self._workspace.local(entry.when)
+        if (
+            newest is entry
+            or entry.marks.replaces
+            or said.replace(tzinfo=None) < (newest.when or datetime.min)
+        ):
+            return entry
+        follows = tuple(dict.fromkeys((*entry.marks.follows, identity(newest.text))))
+        return entry._replace(marks=entry.marks._replace(follows=follows))
 
     def _paths(self) -> list[str]:
         return [self.path]

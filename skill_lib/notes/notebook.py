@@ -116,8 +116,9 @@ class Notebook:
         with self.workspace.change("observe"):
             entry, home = self.corrections.with_revival(entry), self.home(entry.tag)
             saved = home.add(entry)
-            if not home.kind.has_entries:
-                self.corrections.note(entry.marks)
+            if home.kind.has_entries:
+                return saved
+            self.corrections.note(entry.marks)
         return saved._replace(added=saved.added or entry.marks.corrects)
 
     def record_all(self, facts: list[Entry]) -> list[Saved]:

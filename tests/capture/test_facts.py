@@ -4,7 +4,7 @@ import pytest
 
 from skill_lib import Memory
 from skill_lib.capture.facts import take_turns
-from skill_lib.capture.rules import statements
+from skill_lib.capture.rules import own_words
 from skill_lib.notes.blocks import with_block
 from skill_lib.search.semantic import DEFAULT_MODEL
 from skill_lib.store.errors import Unavailable, Unreadable
@@ -19,7 +19,7 @@ FACTS = [
     ("不对，端口是8080不是3000", ".learnings/ERRORS.md"),
     ("Turns out the importer only works if the file has a header row.", ".learnings/LEARNINGS.md"),
     ("I wish you could sync with my calendar automatically.", ".learnings/FEATURE_REQUESTS.md"),
-    ("Marisol is our new accountant, she handles payroll.", "memory/entities.md"),
+    ("Marisol is our new accountant.", "memory/entities.md"),
     ("我们最终决定用Postgres，不改了", "memory/decisions.md"),
 ]
 RULE = "From now on, always reply in Spanish."
@@ -223,4 +223,4 @@ def test_capture_goes_on_when_the_model_fails(memory, clock, warnings):
     ],
 )
 def test_remember_is_heard_in_japanese_and_spanish(message, requested):
-    assert any(said.requested for said in statements(message)) == requested
+    assert any(said.requested for said in own_words(message)) == requested
