@@ -1,5 +1,6 @@
 """`memory/agenda.md`: events and deadlines, each stamped with its own day. People may edit it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
@@ -22,6 +23,7 @@ _SECTION_CHARS = 700
 _EVENT_CHARS = 200
 _NAMED_BY = 60  # characters of a statement, which its task has too
 _IS_OFF = lexicon.pattern(r"(?i)^(?:\[x\]|~~.*~~$)")
+_HALF_OF_DAY = lexicon.pattern(r"(?i)^([ap])\.?m\b\.?[\])]?\s*")  # what a stamp leaves of "3:00 pm"
 
 
 class Event(NamedTuple):
@@ -42,7 +44,11 @@ class Event(NamedTuple):
 class Agenda(EntryLog):
     def standing(self, since: date) -> list[Entry]:
         """Those that were neither moved nor cancelled."""
-        return [thread[0] for thread in self._threads(since)]
+        return self._told_apart([thread[0] for thread in self._threads(since)])
+
+    def at(self, line: int) -> Entry | None:
+        """The event on that line, with its day, and under the words by which a change names it."""
+        return next(iter(self._told_apart([self._dated(e) for e in self.written() if e.line == line])), None)
 
     def between(self, first: date, last: date) -> list[Event]:
         """What is still on in those days, in their order."""
@@ -59,7 +65,7 @@ class Agenda(EntryLog):
                         entry.when.date(),
                         last_day(entry),
                         clock,
-                        flatten(entry.text),
+                        flatten(_HALF_OF_DAY.sub("", entry.text) if clock else entry.text),
                         was,
                         entry.line,
                         is_task,
@@ -69,6 +75,7 @@ class Agenda(EntryLog):
 
     def enter(self, entries: list[Entry]) -> None:
         """Append entries that are stamped with their event's day and time."""
+        entries = [entry for entry in entries if not self.has_heard(entry)]
         lines = (
             format_entry(
                 entry, stamp="%Y-%m-%d" if entry.when and entry.when.time() == time() else "%Y-%m-%d %H:%M"
@@ -105,12 +112,22 @@ class Agenda(EntryLog):
         for entry in entries:
             if last_day(entry) >= since and entry.tag != CANCELLED and not _IS_OFF.match(entry.text):
                 thread = threads.of(entry)
-                if thread[0].text == entry.text and not gone.has(entry.text):
+                if thread[0].text == entry.text and not (gone.has(entry.text) or gone.has(_with_day(entry))):
                     yield thread if thread[0] is entry else [entry]
+
+    def _told_apart(self, events: list[Entry]) -> list[Entry]:
+        """Where "Swimming" was typed for several days, a change must name only one of them."""
+        typed = Counter(entry.text for entry in self.written() if not entry.source)
+        return [e._replace(text=_with_day(e)) if e.when and typed[e.text] > 1 else e for e in events]
 
     def _dated(self, entry: Entry) -> Entry:
         """A line typed by hand may have its day, or its time, anywhere."""
-        if entry.source or (entry.when and entry.when.time() != time()):
+        if entry.when and entry.when.time() != time():
+            if half := _HALF_OF_DAY.match(entry.text):
+                hour = entry.when.hour % 12 + 12 * (half[1] in "pP")
+                return entry._replace(when=entry.when.replace(hour=hour))
+            return entry
+        if entry.source:
             return entry
         today = self._workspace.now().date()
         text = f"{entry.when:%Y-%m-%d} {entry.text}" if entry.when else entry.text
@@ -131,6 +148,10 @@ def event_at(named: Time, text: str, today: date) -> Entry:
 def coming_time(times: list[Time], today: date) -> Time | None:
     """Of a statement's times, the one that it puts something on."""
     return next((each for each in reversed(times) if each.role != "not" and each.last >= today), None)
+
+
+def _with_day(event: Entry) -> str:
+    return f"{event.text} ({event.when:%Y-%m-%d})"
 
 
 def last_day(event: Entry) -> date:

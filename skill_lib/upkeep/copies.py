@@ -12,6 +12,7 @@ from skill_lib.notes.identity import names_of
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.learnings import parse_lessons
 from skill_lib.notes.marks import COMMENT, split_marks
+from skill_lib.notes.tasks import is_from_a_turn, parse_cards
 from skill_lib.search.finder import Finder
 from skill_lib.search.scanner import every_note
 from skill_lib.store import layout
@@ -110,6 +111,17 @@ class Copies:
         hit = finder.detail(hit_id).hit
         return Copy(hit.source, hit.line, self.notes[hit.source][hit.line - 1])
 
+    def message_behind(self, line: Copy) -> Copy | None:
+        """The owner's message that a line of a task's card was made from."""
+        if not (_is_rolling(line.path) and is_from_a_turn(line.said)):
+            return None
+        if any(task.progress for task in parse_cards([each.text for each in self._whole_entry(line)])[1]):
+            return None  # a title that was written on purpose
+        words, when = card_words(line), line.entry.when
+        holding = (each for each in self._lines() if _is_log(each.path) and words.is_in(each.text))
+        asked = (each for each in holding if each.entry.tag == OWNER and when in (None, each.entry.when))
+        return next(asked, None) if words.is_distinctive else None
+
     def of_phrase(self, phrase: Phrase) -> list[Copy]:
         return self.where(lambda line: _holds(line, phrase))
 
@@ -185,6 +197,12 @@ def own_words(line: Copy) -> Phrase:
     return Phrase(re.sub(_ASKED_BEFORE, "", text) if entry.source else text)
 
 
+def card_words(line: Copy) -> Phrase:
+    """What a card's line has of the owner's words: no label, no dates of ours and no answer."""
+    text = re.split("[:：]", line.said, maxsplit=1)[-1].partition(" → ")[0]
+    return Phrase(without_dates(text).strip().rstrip("…"))
+
+
 def _holds(line: Copy, phrase: Phrase) -> bool:
     text, is_clipped = split_marks(line.text)[0], is_conversation(line.path) or line.path == layout.AGENDA
     return phrase.is_quoted_in(text) if is_clipped else phrase.is_in(text)
@@ -192,7 +210,7 @@ def _holds(line: Copy, phrase: Phrase) -> bool:
 
 def _is_a_part(line: Copy, message: Phrase) -> bool:
     """Whether a card's line, after its label, is one statement of the message."""
-    part = Phrase(without_dates(re.split("[:：]", line.said, maxsplit=1)[-1]).rstrip("…"))
+    part = card_words(line)
     return part.is_distinctive and part.is_in(message.text)
 
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, time
 from typing import NamedTuple
 
+from skill_lib.capture.judge import Judge
 from skill_lib.notes.agenda import TASK, coming_time, event_at
 from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import ADDED, PINNED
@@ -13,7 +14,7 @@ from skill_lib.notes.entries import Entry, checked, parse_entry, says, wording
 from skill_lib.notes.identity import subject_of
 from skill_lib.notes.kinds import KINDS
 from skill_lib.notes.marks import QUOTED_CHARS, Marks
-from skill_lib.notes.tasks import parse_cards
+from skill_lib.notes.tasks import Task, parse_cards
 from skill_lib.search import Library
 from skill_lib.search.hits import Chunk
 from skill_lib.store import layout
@@ -21,11 +22,13 @@ from skill_lib.store.errors import BadInput, OverLimit
 from skill_lib.text import markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.secrets import redact
-from skill_lib.text.times import times_in
-from skill_lib.upkeep.copies import Copies, Copy, Phrase, copied_from, is_conversation, own_words
+from skill_lib.text.terms import content_terms
+from skill_lib.text.times import times_in, with_dates
+from skill_lib.upkeep.copies import Copies, Copy, Phrase, card_words, copied_from, is_conversation, own_words
 
 Indexed = dict[tuple[str, int], list[Chunk]]  # by path and line
 _OTHERS_NAMED = 5
+_IS_WORK = 0.5
 
 
 class Corrected(NamedTuple):
@@ -40,8 +43,15 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
         copies, chunks = Copies.of(workspace), library.finder.chunks()
         hit, found = copies.hit(library.finder, hit_id), library.finder.detail(hit_id).hit
         meant = Phrase(parse_entry(found.content).text) if _is_message(hit) else own_words(hit)
+        if message := copies.message_behind(hit):
+            hit, meant = message, _statement(card_words(hit), message, chunks, text)
         if says(hit.text, text) or wording(meant.text) == wording(text):
             raise BadInput("The new text says what the old one does.", "Give the fact as it now stands.")
+        event = library.events.at(hit.number) if hit.path == layout.AGENDA else None
+        if event and event.text != hit.entry.text:  # one day of several
+            marks = library.corrections.replacing([event.text], text)
+            library.events.enter([_moved(event, text, marks, workspace.now().date())])
+            return Corrected(redact(meant.text), text, hit.path)
         indexed: Indexed = defaultdict(list)
         for chunk in chunks:
             indexed[chunk.source, chunk.line].append(chunk)
@@ -49,6 +59,7 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
         old = _about_one_subject(alike, hit, indexed)
         marks = _replacing(library, old, meant, text, indexed)
         was = clip(redact(meant.text), QUOTED_CHARS)
+        _rename_tasks(library, old, text)
         path = _save(library, text, hit, old, marks._replace(was=was) if marks.corrects else marks)
     library.refresh_index()
     if any(line.path in (layout.INDEX, layout.PROFILE) for line in old):
@@ -60,6 +71,13 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
 
 def _is_message(line: Copy) -> bool:
     return line.path.startswith(layout.CONVERSATIONS) and line.entry.tag == OWNER
+
+
+def _statement(words: Phrase, message: Copy, chunks: list[Chunk], text: str) -> Phrase:
+    """A card may quote several statements of a message. The one most like the new text is meant."""
+    own = (chunk.text for chunk in chunks if (chunk.source, chunk.line) == (message.path, message.number))
+    quoted, new = filter(words.overlaps, own), content_terms(text)
+    return Phrase(max(quoted, key=lambda said: len(content_terms(said) & new), default=words.text))
 
 
 def _replacing(library: Library, old: list[Copy], meant: Phrase, text: str, indexed: Indexed) -> Marks:
@@ -111,6 +129,16 @@ def _as_the_brief_has_them(lines: list[Copy]) -> Iterator[str]:
         yield from (task.name, *(turn.text for turn in task.since))
 
 
+def _rename_tasks(library: Library, old: list[Copy], text: str) -> None:
+    """A task that was misheard goes on under the new words, if those are still work to do."""
+    names = {task.name for task in parse_cards([line.text for line in old if line.path == layout.HANDOFF])[1]}
+    misheard = [task for task in library.handoffs.tasks() if task.name in names and not task.progress]
+    if misheard and Judge().read(text).reading.chance("todo", "step") > _IS_WORK:
+        now = library.workspace.now().replace(tzinfo=None)
+        name = with_dates(text, now.date())
+        library.handoffs.file_away(misheard, [Task(name, said=Entry(name, now))])
+
+
 def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks) -> str:
     """The new fact goes where the old one was seen: its Brain, core, its home, else observations."""
     homes = {line.path: line for line in [*old, hit]}
@@ -125,7 +153,8 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks)
             library.core.add(text, PINNED if pinned else ADDED)
             paths.append(layout.CORE)
     if event := homes.get(layout.AGENDA):
-        library.events.enter([_moved(event.entry, text, marks, library.workspace.now().date())])
+        dated = library.events.at(event.number) or event.entry
+        library.events.enter([_moved(dated, text, marks, library.workspace.now().date())])
         return event.path
     for kind in KINDS:
         if kind.tags and (home := homes.get(kind.path) or homes.get(library.archive.kept_from(kind.path))):
@@ -141,7 +170,14 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks)
 
 
 def _moved(old: Entry, text: str, marks: Marks, today: date) -> Entry:
-    """An event keeps its day unless the new text names one."""
+    """An event keeps its day and its time, unless the new text names another."""
     named = coming_time(times_in(text, today), today)
     new = event_at(named, text, today) if named else Entry(text, old.when, marks=old.marks)
+    if not named and old.when and (clock := _clock_in(text, old.when)):
+        new = new._replace(when=datetime.combine(old.when, time.fromisoformat(clock)))
     return new._replace(tag=TASK if old.tag == TASK else None, marks=marks._replace(until=new.marks.until))
+
+
+def _clock_in(text: str, day: date) -> str:
+    """A clock is only read beside a day."""
+    return next((named.clock for named in times_in(f"{day:%Y-%m-%d} {text}", day)), "")

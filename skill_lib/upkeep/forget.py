@@ -25,7 +25,7 @@ from skill_lib.store.limits import LOCK_WAIT_SECONDS, NOTE_BYTES
 from skill_lib.store.lock import FileLock
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.markdown import lines_of, text_of
-from skill_lib.upkeep.copies import Copies, Copy, Phrase, own_words
+from skill_lib.upkeep.copies import Copies, Copy, Phrase, is_conversation, own_words
 
 _COPY = r"(?i)\.(?:md|markdown|bak|old|orig)\b|~$"
 _NO_COPIES = (".git", layout.OURS, "skills", "node_modules", "site-packages")
@@ -64,6 +64,7 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
         with workspace.unjournalled():
             copies = Copies.of(workspace)
             hit = copies.hit(library.finder, hit_id) if hit_id else None
+            hit = hit and (copies.message_behind(hit) or hit)
             phrase = own_words(hit) if hit else Phrase(match or "")
             found = copies.of_entry(hit) if hit else copies.of_phrase(phrase)
             by_hand = {*copies.unreadable, *(line.path for line in found if line.path in layout.THEIRS_ALONE)}
@@ -152,6 +153,10 @@ def _carry_out(library: Library, plan: _Plan) -> None:
         return phrase.is_quoted_in(line) if plan.anywhere else fingerprint(line) == fingerprint(phrase.text)
 
     marked = {old for _, old, _ in plan.rewritten}
+    # A card's title has no date, and may be only a part of its message.
+    marked |= {
+        text for path in filter(is_conversation, plan.notes) for text in plan.notes[path] if text.strip()
+    }
     workspace.writer.journal.erase(
         lambda line: fingerprint(line) in dated or holds_it(line) or line.rstrip("\r\n") in marked
     )

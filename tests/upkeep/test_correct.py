@@ -38,9 +38,9 @@ def test_the_old_line_stays_but_only_the_new_is_given(memory, run, root, command
 
 
 def test_the_message_and_the_handoff_that_told_it_are_superseded_too(memory, run, clock):
-    turn = Turn(f"Remember that {OLD}", clock.now, reply="Noted: port 5433.")
-    take_turns(memory, [turn])
-    memory.handoffs.note_turn(turn.text, turn.reply)
+    turn = Turn(f"Remember that {OLD}", clock.now, reply="Noted: port 5433. Next step: restart it.")
+    memory.after_turn(turn.text, turn.reply)
+    assert "5433" in memory.handoffs.tasks()[0].name
     memory.handoffs.file_open()
     clock.advance(days=1)
     correct(memory, run, source="conversations")

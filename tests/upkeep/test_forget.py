@@ -18,9 +18,9 @@ def files_holding(root, text):
 @pytest.fixture
 def turn(memory, clock, write):
     """The message has reached the log, a home, the handoffs, the archive, the journal and the index."""
-    turn = Turn(MESSAGE, clock.now, reply="记下了，你住在梧桐巷。")
-    take_turns(memory, [turn])
-    memory.handoffs.note_turn(turn.text, turn.reply)
+    turn = Turn(MESSAGE, clock.now, reply="记下了，你住在梧桐巷。下一步：更新收货地址。")
+    memory.after_turn(turn.text, turn.reply)
+    assert SECRET in memory.handoffs.tasks()[0].name
     memory.handoffs.file_open()
     memory.observe("Parcels go to the office", "preference")
     write("memory/archive/2025-01/old.md", f"- 保留这一行\r\n* {MESSAGE}\r\n- 这一行也保留")
@@ -77,11 +77,11 @@ def test_undo_cannot_bring_it_back(memory, run, root):
 
 
 def test_a_lesson_goes_whole_and_a_clipped_copy_goes_too(memory, run, root):
-    text = "Sent the wrong invoice again, and this time it went to the private address of Quentin Zebedee"
+    text = "I need to resend the wrong invoice, and now it must go to the private address of Quentin Zebedee"
     memory.observe("Keep this error", "error")
     memory.observe(text, "error")
-    memory.handoffs.note_turn(text, "Sorry.")
-    assert "Quentin Zebedee" not in (root / "memory/current-handoff.md").read_text("utf-8")
+    memory.after_turn(text, "Sorry. Next step: send the right one.")
+    assert "…" in memory.handoffs.tasks()[0].since[0].text
     run("forget", "--match", "private address of Quentin Zebedee", "--execute")
     assert files_holding(root, "wrong invoice") == set()
     assert [error.summary for error in memory.learnings.entries("error")] == ["Keep this error"]
@@ -186,3 +186,90 @@ def test_the_next_command_finishes_one_that_was_cut_short(
     assert [(error.summary, len(error.fields)) for error in memory.errors.entries()] == [
         ("Keep this error", 5)
     ]
+
+
+@pytest.mark.parametrize("by", ["match", "entry", "log line"])
+@pytest.mark.parametrize(
+    ("said", "word", "home"),
+    [
+        ("I have an appointment with Dr Zebedee next Tuesday at 3pm.", "Zebedee", "memory/agenda.md"),
+        ("我下周二下午三点要去梧桐诊所看牙医。", "梧桐", "memory/agenda.md"),
+        ("What is a good lunch? I work as a nurse at Zebedee Hospital.", "Zebedee", "memory/profile.md"),
+        ("What is a good lunch? I'm allergic to Zebedee nuts.", "Zebedee", "memory/preferences.md"),
+        ("我在梧桐医院当护士。", "梧桐", "memory/profile.md"),
+        ("Nice weather today. I need to repay Zebedee by Friday.", "Zebedee", "memory/handoffs/"),
+        ("我还得给梧桐公司写完季度报告。", "梧桐", "memory/handoffs/"),
+    ],
+)
+def test_it_reaches_the_agenda_the_profile_and_the_task_cards(memory, talk, root, said, word, home, by):
+    talk(said, f"Noted: {word}.")
+    talk("I'm allergic to peanuts.")
+    hit = memory.search(word, source=home if by == "entry" else "conversations")
+    assert any(path.startswith(home) for path in files_holding(root, word))
+
+    if by == "match":
+        memory.forget(match=word, execute=True)
+    else:
+        memory.forget(next(each.id for each in hit if each.tag != "assistant"), execute=True)
+
+    assert files_holding(root, word) | files_holding(root, word.lower()[:6]) == set()
+    assert "peanuts" in memory.wake()
+
+
+@pytest.mark.parametrize("by", ["match", "id"])
+def test_it_reaches_the_quote_in_the_newer_entry(memory, talk, root, by):
+    talk("I live in Zebedee Street.")
+    [old] = memory.search("Zebedee", source="memory/")
+    memory.correct(old.id, "I live in Quince Road")
+    assert "← ~~I live in Zebedee" in (root / "memory/profile.md").read_text("utf-8")
+
+    if by == "match":
+        memory.forget(match="Zebedee", execute=True)
+    else:
+        memory.forget(old.id, execute=True)
+
+    assert files_holding(root, "Zebedee") == set()
+    assert "Quince Road" in memory.wake()
+
+
+@pytest.mark.parametrize("by", ["match", "id"])
+def test_forgetting_the_newer_entry_does_not_revive_the_older(memory, talk, root, known, by):
+    talk("I live in Zebedee Street.")
+    memory.correct(memory.search("Zebedee", source="memory/")[0].id, "I live in Quince Road")
+
+    if by == "match":
+        memory.forget(match="Quince", execute=True)
+    else:
+        memory.forget(memory.search("Quince")[0].id, execute=True)
+
+    assert files_holding(root, "Quince") == set()
+    assert "Zebedee" not in known("Where do I live?") and "replaces=" not in known()
+    assert memory.search("Zebedee") == []
+
+
+def test_an_event_stays_moved_when_its_old_line_is_forgotten(memory, talk, root):
+    talk("I have an appointment with Dr Zebedee next Tuesday at 3pm.")
+    memory.correct(memory.search("Zebedee", source="agenda")[0].id, "Check-up on 12 March")
+
+    memory.forget(match="Zebedee", execute=True)
+
+    assert files_holding(root, "Zebedee") == set()
+    assert [event.when for event in memory.agenda(30)] == ["2026-03-12"]
+
+
+@pytest.mark.parametrize("source", ["conversations", "handoffs"])
+def test_a_closed_task_leaves_the_journal_too(memory, talk, root, source):
+    talk("Nice weather today. I need to repay Zebedee for the tickets.")
+    memory.handoffs.done()
+
+    memory.forget(memory.search("Zebedee", source=source)[-1].id, execute=True)
+
+    assert files_holding(root, "Zebedee") == set()
+
+
+def test_a_title_written_on_purpose_takes_no_message_with_it(memory, talk):
+    talk("What does a blog migration cost?")
+    memory.handoffs.write("Begun", "Blog migration")
+    title = next(chunk for chunk in memory.finder.chunks() if chunk.text == "Task: Blog migration")
+
+    assert not [line for line in memory.forget(title.id).lines if "cost" in line.text]
