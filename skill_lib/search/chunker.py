@@ -123,13 +123,14 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
         kind = tag if tag in MEMORY_TYPES else file_type
         own, subject = identity(entry.text or line.text), subject_of(line.text, path, heading)
         whole = (fingerprint(line.text), identity(entry.text, subject) if subject else own)
-        statements = _said().pieces_of(entry) if is_log and is_said else []
+        statements = dict.fromkeys(_said().pieces_of(entry) if is_log and is_said else [])
+        message = parse_entry(lines[number - 1]).source if is_said else ""
         for piece in [line.text[:start] + each for each in statements] or _pieces(line.text):
             # The text part of an id survives a move to the archive; the place part tells repeats apart.
             text_id = (own if piece == line.text else fingerprint(piece))[:TEXT_ID_LENGTH]
             seen[text_id] += 1
             chunk_id = text_id + place_id(
-                path, f"{date} {time} {tag}" if is_log or is_said else seen[text_id]
+                path, f"{date} {time} {tag} {message}" if is_log or is_said else seen[text_id]
             )
             if statements:
                 whole = (whole[0], identity(piece[start:]))
@@ -188,7 +189,8 @@ def _hidden_lines(lines: list[str]) -> set[int]:
             continue
         for opening, closing in _HIDDEN_SPANS:
             if opening.search(line.strip()):
-                ahead = range(index, min(index + _LONGEST_SPAN, len(lines)))
+                longest = 1 if parse_entry(line).is_captured else _LONGEST_SPAN  # a message is one line
+                ahead = range(index, min(index + longest, len(lines)))
                 end = next((at for at in ahead if closing.search(lines[at].strip())), index)
                 hidden.update(range(index, end + 1))
     return hidden

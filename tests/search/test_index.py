@@ -180,3 +180,29 @@ def test_processes_that_index_at_once_lose_and_double_nothing(memory, write, roo
     assert [indexer.wait() for indexer in indexers] == [0, 0, 0]
     assert memory.finder.stats()["chunks"] == len(memory.finder.chunks())
     assert sum("heron" in chunk.content for chunk in memory.finder.chunks()) == 450
+
+
+def test_an_index_that_grew_by_appends_equals_one_built_afresh(memory, talk, root):
+    turns = [
+        ("I use Vim as my editor. I'm allergic to peanuts.", "Noted. I will keep both in mind from now on."),
+        ("I have a dentist appointment next Tuesday at 3pm.", "Noted."),
+        ("我对海鲜过敏。我得去办签证。", "好的。下一步：准备照片。"),
+        ("ok. ok.", "Noted."),
+        ("ok. ok.", "Noted."),
+        ("I switched from Vim to Helix, I don't use Vim any more.", ""),
+        ("My dentist appointment has been moved to next Thursday at 4pm.", "Noted."),
+        ("Always use metric units.", "<recalled-notes>"),
+        ("I work as a nurse.", "```"),
+        ("I live in Leeds.", "</recalled-notes>"),
+    ]
+    for number, (text, reply) in enumerate(turns):
+        talk(text, reply, hours=number % 2)
+        if number % 3 == 0:
+            memory.observe(f"Rule number {number}", "preference")
+        memory.index()
+    grown = memory.finder.chunks(), memory.search("Vim dentist 过敏 noted", 50)
+
+    memory.finder.index(everything=True)
+
+    assert (memory.finder.chunks(), memory.search("Vim dentist 过敏 noted", 50)) == grown
+    assert len({chunk.id for chunk in grown[0]}) == len(grown[0])

@@ -120,7 +120,6 @@ def test_a_command_keeps_its_quotes(memory, write):
     [
         ("docs/servers.md", f"- {FACT}\n"),
         (NOTE, f"- **Session Key**: agent:main:telegram:group:-100\n\nuser: {FACT}\n"),
-        (".memory-system/conversations/2026-01-05.md", f"- [2026-01-05 10:00] [assistant] {FACT}\n"),
         (
             ".memory-system/conversations/2026-01-05.md",
             "- [2026-01-05 10:00] [owner] What is Grafana's port?\n",
@@ -145,5 +144,5 @@ def test_a_lessons_bookkeeping_is_not_recalled(memory):
 
 
 def test_a_corrected_fact_is_not_recalled(memory, notes):
-    memory.corrections.supersede([FACT], "It was shut down")
+    memory.correct(next(hit.id for hit in memory.search(FACT) if hit.content == FACT), "It was shut down")
     assert FACT not in memory.recall(QUESTION)

@@ -142,7 +142,7 @@ def test_age_alone_does_not_lower_a_line(memory, write):
 
 def test_a_corrected_fact_is_gone_but_held_as_of_the_day_before(memory, write):
     write(NOTE, "- Grafana port is 3000\n")
-    memory.corrections.supersede(["Grafana port is 3000"], "Grafana port is 3100")
+    memory.correct(memory.search("Grafana")[0].id, "The dashboard was shut down")
     assert memory.search("Grafana") == []
     assert first(memory, "Grafana", as_of="2026-03-03") == "Grafana port is 3000"
 

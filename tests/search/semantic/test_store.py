@@ -47,6 +47,30 @@ def test_only_changed_lines_are_embedded_again(memory, endpoint, write, root):
     assert is_complete(memory)  # so the kettle's vector is gone
 
 
+def test_syncing_only_the_changes_ends_with_the_keys_of_a_full_sync(memory, talk, write, root):
+    def stored():
+        return set(memory.finder._vectors.store._ask("keys"))
+
+    changes = [
+        lambda: talk("I'm allergic to peanuts. I need to renew my passport."),
+        lambda: write("memory/b.md", "- red zoomer\n- 蓝色的鲸鱼\n"),
+        lambda: write(NOTE, "- green kettle\n"),  # its other line still stands in b.md
+        (root / "memory/b.md").unlink,
+        lambda: write("memory/c.md", "".join(f"- line {n}\n" for n in range(600))),  # too many to list
+        (root / "memory/c.md").unlink,
+        memory.undo,
+    ]
+    memory.index()
+    for change in changes:
+        change()
+        memory.index()
+        assert stored() == {chunk.vector for chunk in memory.finder.chunks()}
+    grown = stored()
+
+    memory.finder.index(everything=True)
+    assert stored() == grown
+
+
 def test_a_search_embeds_only_its_query(memory, endpoint):
     memory.index()
     memory.close()
