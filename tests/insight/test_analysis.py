@@ -1,5 +1,6 @@
 import pytest
 
+from skill_lib.insight.report import weekly_report
 from skill_lib.openclaw.schedule import jobs
 from skill_lib.openclaw.schedule.jobs import JOBS
 
@@ -109,3 +110,45 @@ def test_a_notes_words_cannot_become_shell_syntax_in_a_suggested_command(memory,
     command = told("analyze")["dropped"][0]["command"]
 
     assert not set("$`()") & set(command) and command.count('"') == 2
+
+
+def test_the_report_has_the_agenda_as_it_now_stands(memory, talk, told, write):
+    write("memory/agenda.md", "# Agenda\n- [2026-03-06] 体检\n")
+    talk("I have a dentist appointment next Tuesday at 3pm.")
+    talk("My dentist appointment has been moved to next Thursday at 4pm.")
+
+    assert [finding["subject"][:10] for finding in told("analyze")["upcoming"]] == [
+        "2026-03-06",
+        "2026-03-12",
+    ]
+    report = weekly_report(memory)
+    assert "体检" in report and "2026-03-12" in report and "2026-03-10" not in report
+
+
+def test_the_report_has_the_same_tasks_as_the_brief(memory, talk, told, clock):
+    talk("I need to renew my passport.")
+    talk("我还得写完季度报告。")
+    talk("I need to fix the leaking gutter.")
+    talk("What is the capital of Australia?", "Canberra.")
+    memory.handoffs.done("gutter")
+    clock.advance(days=10)
+
+    dropped = by_subject(told("analyze")["dropped"])
+    assert set(dropped) == {task.name for task in memory.handoffs.tasks()} and len(dropped) == 2
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "We decided to use Postgres for the shop.",
+        "I need to file my tax return by Friday.",
+        "I'm allergic to peanuts.",
+        "我们最终决定用Postgres，不改了",
+        "No, that's wrong, the port is 8080, not 3000.",
+    ],
+)
+def test_a_statement_counts_once_however_many_files_hold_it(memory, talk, told, said):
+    talk(said, "Noted. Next step: write it down.")
+
+    assert len({chunk.source for chunk in memory.finder.chunks() if said[:12] in chunk.text}) > 1
+    assert told("analyze")["figures"]["period_lines"] == 1

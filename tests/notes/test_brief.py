@@ -44,10 +44,10 @@ def test_shares_waste_nothing(needs, budget):
     assert all(share >= min(need, budget // len(needs)) for share, need in zip(shares, needs, strict=True))
 
 
-def test_the_brief_has_five_tasks_five_decisions_and_the_newest_errors(memory, write):
+def test_the_brief_has_every_task_five_decisions_and_the_newest_errors(memory, write):
     fill(memory, write, 1, 30)
     brief = memory.brief()
-    assert [brief.count(kind) for kind in ("task-", "decision-", "error-")] == [5, 5, 18]
+    assert [brief.count(kind) for kind in ("task-", "decision-", "error-")] == [7, 5, 18]
     assert brief.index("error-29") < brief.index("error-28")
 
 
@@ -61,9 +61,9 @@ def test_passing_questions_do_not_push_out_the_task(memory):
         "chess openings",
         "tax dates",
     ):
-        memory.handoffs.note_turn(subject, "Here.")
+        memory.after_turn(subject, "Here.")
     assert "Switch DNS" in memory.brief()
-    assert "tax dates" in memory.brief()
+    assert "tax dates" not in memory.brief()
 
 
 def test_a_handoff_shows_its_age(memory, clock):

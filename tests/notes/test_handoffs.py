@@ -6,6 +6,7 @@ import pytest
 from skill_lib.notes.tasks import next_step
 
 BLOG = ("帮我把博客从 WordPress 迁移到 Hugo", "文章已经导出了。下一步：把图片搬到对象存储。")
+HANDOFF = "memory/current-handoff.md"
 
 
 def names(memory):
@@ -13,7 +14,7 @@ def names(memory):
 
 
 def test_a_turn_becomes_a_task_with_its_next_step(memory):
-    memory.handoffs.note_turn(*BLOG)
+    memory.after_turn(*BLOG)
     assert "博客从 WordPress 迁移到 Hugo" in memory.brief()
     assert memory.handoffs.tasks()[0].heard_next == "把图片搬到对象存储"
 
@@ -32,40 +33,40 @@ def test_a_turn_becomes_a_task_with_its_next_step(memory):
     ],
 )
 def test_a_thank_you_does_not_become_the_task(memory, snapshot, asked):
-    memory.handoffs.note_turn(*BLOG)
+    memory.after_turn(*BLOG)
     before = snapshot()
-    assert memory.handoffs.note_turn(asked, "不客气！Next step: nothing at all.") is None
-    assert snapshot() == before
+    memory.after_turn(asked, "不客气！Next step: nothing at all.")
+    assert snapshot()[HANDOFF] == before[HANDOFF]
 
 
 @pytest.mark.parametrize(
     "asked", ["博客的评论也要迁移", "继续", "那第二步呢？", "ok, do it", "Hugo 的主题用哪个好"]
 )
 def test_a_follow_up_joins_its_task(memory, asked):
-    memory.handoffs.note_turn(*BLOG)
-    memory.handoffs.note_turn(asked, "好的。")
+    memory.after_turn(*BLOG)
+    memory.after_turn(asked, "好的。")
     assert names(memory) == [BLOG[0]]
     assert len(memory.handoffs.tasks()[0].since) == 2
 
 
 def test_another_subject_starts_a_task_and_the_first_can_be_taken_up_again(memory, clock):
-    memory.handoffs.note_turn(*BLOG)
-    memory.handoffs.note_turn("Book a train to Hangzhou for Friday", "There is one at nine.")
+    memory.after_turn(*BLOG)
+    memory.after_turn("Book a train to Hangzhou for Friday", "There is one at nine. Next step: pick a seat.")
     clock.advance(days=2)
-    memory.handoffs.note_turn("博客迁移还差哪些？", "还差评论。")
-    assert names(memory) == [BLOG[0], "Book a train to Hangzhou for Friday"]
+    memory.after_turn("博客迁移还差哪些？", "还差评论。")
+    assert names(memory) == [BLOG[0], "Book a train to Hangzhou for Friday (2026-03-06)"]
 
 
 def test_a_turn_noted_at_its_start_and_its_end_is_one_line(memory):
-    memory.handoffs.note_turn(BLOG[0], "")
-    memory.handoffs.note_turn(*BLOG)
+    memory.after_turn(BLOG[0], "")
+    memory.after_turn(*BLOG)
     assert [turn.text for turn in memory.handoffs.tasks()[0].since] == [" → ".join(BLOG)]
 
 
 def test_turns_go_under_what_was_written_on_purpose(memory):
     memory.handoffs.write("Posts are imported", "Move the blog", "Switch DNS")
     for number in range(5):
-        memory.handoffs.note_turn(f"Move the blog's page {number}", "Moved. Next, check the links.")
+        memory.after_turn(f"Move the blog's page {number}", "Moved. Next, check the links.")
     (task,) = memory.handoffs.tasks()
     assert (task.progress.text, task.next, task.heard_next) == (
         "Posts are imported",
@@ -108,12 +109,12 @@ def test_parallel_tasks_stay_apart(memory, run):
 
 
 def test_filing_twice_adds_nothing_and_an_idle_task_is_closed(memory, clock, snapshot):
-    memory.handoffs.note_turn(*BLOG)
+    memory.after_turn(*BLOG)
     memory.handoffs.file_open()
     before = snapshot()
     memory.handoffs.file_open()
     assert snapshot() == before
-    clock.advance(days=15)
+    clock.advance(days=46)
     memory.handoffs.close_idle()
     assert names(memory) == []
     assert [task.name for task in memory.handoffs.history()] == [BLOG[0]]
@@ -122,7 +123,7 @@ def test_filing_twice_adds_nothing_and_an_idle_task_is_closed(memory, clock, sna
 def test_the_owners_own_handoff_is_read_and_kept(memory, write):
     theirs = "---\r\nupdated: yesterday\r\n---\r\n正在整理发票\r\n"
     note = write("memory/current-handoff.md", theirs)
-    memory.handoffs.note_turn(*BLOG)
+    memory.after_turn(*BLOG)
     assert note.read_bytes().startswith(theirs.encode())
     assert "正在整理发票" in memory.brief()
 
@@ -138,10 +139,10 @@ def test_an_older_skills_handoff_is_read_until_we_have_one(memory, write):
 
 
 def test_a_line_added_to_a_card_by_hand_stays(memory, root):
-    memory.handoffs.note_turn(*BLOG)
+    memory.after_turn(*BLOG)
     note = root / "memory/current-handoff.md"
     note.write_text(note.read_text("utf-8").replace("Hugo\n", "Hugo\n别动旧域名\n", 1), "utf-8")
-    memory.handoffs.note_turn("继续", "好")
+    memory.after_turn("继续", "好")
     assert memory.handoffs.tasks()[0].remarks == ("别动旧域名",)
 
 
@@ -158,7 +159,9 @@ def test_only_our_own_lines_of_the_frontmatter_are_stamped(memory, write, genera
         "memory/current-handoff.md", f'---\ngenerator: {generator}\n{theirs}\nupdated: ""\norigin:\n---\n'
     )
 
-    memory.after_turn("Plan the orchard irrigation", "Mapped the rows.", source="sms: #1")
+    memory.after_turn(
+        "Plan the orchard irrigation", "Mapped the rows. Next step: size the pump.", source="sms: #1"
+    )
 
     assert theirs in note.read_text("utf-8").split("\n")
     stamped = frontmatter.load(note)

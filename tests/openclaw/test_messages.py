@@ -48,6 +48,7 @@ def test_an_attachment_with_no_word_is_no_turn(memory, snapshot, message):
     ],
 )
 def test_only_what_the_owner_was_shown_of_a_reply_is_kept(memory, reply):
+    memory.handoffs.write("Begun", "Orchard irrigation")
     memory.after_turn("Plan the orchard irrigation", reply)
 
     assert logged(memory)[1] == "Mapped the rows."

@@ -53,7 +53,7 @@ def test_the_brief_is_renewed_and_the_handoff_filed_after_an_hours_silence(turn,
 
 @pytest.mark.parametrize("told", ["记住：我的工位在七楼东侧", "对了，我对花生过敏", "I prefer short answers"])
 def test_a_fact_that_is_only_acknowledged_does_not_become_the_task(turn, memory, told):
-    turn("Plan the orchard irrigation")
+    turn("Plan the orchard irrigation", "Mapped the rows. Next step: size the pump.")
     turn(told, "Noted.")
 
     assert [task.name for task in memory.handoffs.tasks()] == ["Plan the orchard irrigation"]

@@ -57,7 +57,8 @@ def test_undoing_init_leaves_the_workspace_as_it_was(run, write, snapshot):
 def test_a_handoff_can_be_undone_after_later_turns(memory):
     memory.handoffs.write("Drafted", "Write the report", "Send it")
     memory.handoffs.write("Sent to the wrong person", "Write the report")
-    memory.handoffs.note_turn("Write the report's appendix too", "On it.")
+    memory.after_turn("Write the report's appendix too", "On it.")
+    assert memory.handoffs.tasks()[0].since
     memory.undo()
     assert memory.handoffs.tasks()[0].progress.text == "Drafted"
 

@@ -125,7 +125,8 @@ def test_no_command_stores_a_secret(memory, run, root):
     ):
         run(*command, text)
     run("brain", "set", "blog", "Password", "hunter2")
-    memory.handoffs.note_turn("x" * 55 + f" ghp_{BODY}", text)
+    memory.after_turn("x" * 55 + f" ghp_{BODY}", f"{text}\nNext step: check the logs.")
+    assert memory.handoffs.tasks()[0].since
     stored = b"".join(path.read_bytes() for path in root.rglob("*") if path.is_file())
     assert b"deploy with [REDACTED]" in stored
     assert b"hunter2" not in stored

@@ -91,9 +91,9 @@ def test_the_brief_stays_the_same_until_a_command_changes_it(memory):
 def test_recall_leaves_out_what_the_model_has_before_it(memory, boiler):
     turn(memory, "hello", "The boiler's reset code is F22")
 
-    assert "2026-01-05.md" not in memory.preview(BOILER, "s1").beside
-    assert "2026-01-05.md" in memory.preview(BOILER, "s1", context="They trimmed it.").beside
-    assert "2026-01-05.md" in memory.preview(BOILER, "s2").beside
+    assert "F22" not in memory.preview(BOILER, "s1").beside
+    assert "F22" in memory.preview(BOILER, "s1", context="They trimmed it.").beside
+    assert "F22" in memory.preview(BOILER, "s2").beside
 
 
 def test_a_message_keeps_its_own_time_and_channel(memory, root, clock):
@@ -126,7 +126,7 @@ def test_a_spoiled_handoff_is_raised_but_the_turn_is_still_logged(memory, write,
     write("memory/current-handoff.md", b"\xff\xfe")
 
     with pytest.raises(MemorySystemError, match="not UTF-8"):
-        memory.after_turn("Plan the orchard irrigation", "Mapped the rows.")
+        memory.after_turn("Plan the orchard irrigation", "Mapped the rows. Next step: size the pump.")
 
     assert "orchard" in (root / ".memory-system/conversations/2026-03-04.md").read_text("utf-8")
 

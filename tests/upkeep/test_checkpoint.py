@@ -90,7 +90,10 @@ def test_a_month_of_checkpoints_displaces_only_their_own(memory, told, write, cl
     memory.core.add("The safe is behind the second drawer")
     for day in range(5, 31):
         clock.advance(days=1)
-        lines = (f"- Decided that plot {day}{n} is leased to tenant{day}x{n} until 2031\n" for n in range(3))
+        lines = (
+            f"- Decided that {place} {day}{n} is leased to tenant{day}x{n} until 2031\n"
+            for n, place in enumerate(("plot", "barn", "field"))
+        )
         write(f"memory/2026-03-{day:02}.md", "".join(lines).replace("leased", "leased" + "x" * day))
         kept = told("checkpoint")["facts"]
         assert kept and all(fact["text"] in memory.core.read() for fact in kept)
@@ -138,3 +141,13 @@ def test_a_line_pasted_from_a_terminal_loses_its_colour_codes(told, write):
     write("memory/2026-03-04.md", "- \x1b[32mStaging now runs on port 8443\x1b[0m\n")
 
     assert texts(told("checkpoint")) == "Staging now runs on port 8443"
+
+
+def test_chat_trivia_stays_out_of_core(talk, told, memory):
+    before = memory.core.read()
+    talk("Hey there! I was hoping you could help me with something.", "Of course.")
+    talk("I spent $12.50 on lunch today.")
+    talk("今天午饭花了 35 块。")
+    talk("I need to renew my passport before 20 April.")
+
+    assert told("checkpoint")["facts"] == [] and memory.core.read() == before
