@@ -1,6 +1,7 @@
 """Examples for the models that read one text: its clauses, kinds, topics, changes and intent."""
 
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ MODES = ("edge", "standard")
 # The model's vectors all lie close together, so they are stretched to count as much as our own.
 STRETCH = 2.5
 _MOST_OF_A_MESSAGE = 0.5
+_A_SCRAP, _NEARLY_WHOLE = 0.4, 0.8  # shares of a statement
 
 
 class Part(NamedTuple):
@@ -29,6 +31,7 @@ class Part(NamedTuple):
     kinds: tuple[str, ...]
     span: Span | None
     fold: int
+    weight: float = 1.0
 
 
 def train(folder, held_out=None):
@@ -41,8 +44,8 @@ def train(folder, held_out=None):
 
     learn("clauses", _clauses(), 3, penalty=2.0, scale=2.0, least_uses=3)
     for mode in MODES:
-        learn(f"kinds-{mode}", _kinds(mode), len(KINDS), penalty=1.0, scale=2.5, least_uses=3)
-        learn(f"changes-{mode}", _changes(mode), 2, penalty=1.0, scale=2.0, least_uses=3)
+        learn(f"kinds-{mode}", _kinds(mode), len(KINDS), penalty=1.2, scale=2.0, least_uses=4)
+        learn(f"changes-{mode}", _changes(mode), 2, penalty=1.5, scale=2.0, least_uses=4)
         learn(f"topics-{mode}", _topics(mode), len(TOPICS), penalty=0.7, scale=3.0)
         learn(f"intents-{mode}", _intents(mode), len(Intent._fields), penalty=0.7, scale=2.0)
 
@@ -67,10 +70,30 @@ def labelled_parts():
             ]
             texts = [message[cuts[0][0] : cuts[-1][1]].strip().rstrip(",，;；")] if cuts else [own]
             texts += [message] if len(spans) == 1 and len(own) > _MOST_OF_A_MESSAGE * len(message) else [own]
-            found += [Part(text, message, before, (span.kind,), span, fold) for text in dict.fromkeys(texts)]
+            found += [
+                Part(text, message, before, (span.kind,), span, fold, 0.7) for text in dict.fromkeys(texts)
+            ]
+        found += _miscut(message, before, spans, fold)
     for text, before, tag, fold in examples.tagged():
         found.append(Part(text, text, before, examples.KINDS_OF_TAG[tag], None, fold))
+        found += _miscut(text, before, [], fold) if tag == "none" else []
     return found
+
+
+def _miscut(message, before, spans, fold):
+    """One clause or two, as a wrong cut leaves them. A scrap of a statement must not pass for a fact."""
+    cuts = statements.clauses(message)
+    for start, end in [*cuts, *((first[0], second[1]) for first, second in pairwise(cuts))]:
+        text = message[start:end].strip().rstrip(",，;；")
+        shares = {
+            span: (min(end, span.end) - max(start, span.start)) / (span.end - span.start) for span in spans
+        }
+        best = max(shares, key=shares.get, default=None)
+        if terms(text) and (start, end) != (0, len(message)):
+            if not best or shares[best] < _A_SCRAP:
+                yield Part(text, message, before, ("none",), None, fold, 0.35)
+            elif shares[best] > _NEARLY_WHOLE:
+                yield Part(text, message, before, (best.kind,), best, fold, 0.2)
 
 
 def _vectors(mode, texts):
@@ -90,6 +113,10 @@ def _clauses():
             span = next(inside, None)
             label, last = OUTSIDE if span is None else GOES_ON if span == last else BEGINS, span
             found.append(Example(seen, np.float32(meaning(message[start:end]).vector()), {label}, fold))
+    for text, _, tag, fold in examples.tagged():  # most that are worth keeping are one statement
+        cuts, labels = statements.clauses(text), {OUTSIDE} if tag == "none" else {BEGINS, GOES_ON}
+        for (start, end), seen in zip(cuts, statements.clause_features(text, cuts), strict=True):
+            found.append(Example(seen, np.float32(meaning(text[start:end]).vector()), labels, fold, 0.4))
     return found
 
 
@@ -102,7 +129,7 @@ def _kinds(mode):
             np.float32([*meaning(part.text).vector(), *vector]),
             set(map(KINDS.index, part.kinds)),
             part.fold,
-            0.7 if part.span else 1.0,  # most are there in two forms
+            part.weight,
         )
         for part, vector in zip(parts, _vectors(mode, [part.text for part in parts]), strict=True)
     ]
@@ -118,7 +145,7 @@ def _changes(mode):
 
 @cache
 def _topics(mode):
-    parts = [part for part in labelled_parts() if part.span]
+    parts = [part for part in labelled_parts() if part.span and part.weight > 0.5]
     return [
         Example(
             *statements.topic_features(part.text, part.message, vector),

@@ -82,7 +82,7 @@ def harvest(notebook: Notebook, said: list[Said], judge: Judge, without: Iterabl
 
 
 def _fact(said: Said, known: Known) -> Entry | None:
-    turn, (text, reading), requested = said
+    turn, (text, reading, _), requested = said
     lasting, kind = reading.chance(*LASTING), reading.likeliest(*LASTING)
     is_vital = _VITAL.search(text)
     if not requested and lasting < _IF_IT_CHANGES_A_FACT:

@@ -11,7 +11,7 @@ from skill_lib.store.errors import Unavailable
 from skill_lib.text.learned.links import Link, link
 from skill_lib.text.learned.statements import Statement, alone, parts, read
 
-_EMBEDDED_LINKS = 4  # the likeliest are weighed again with their vectors, at 5 ms each
+_EMBEDDED_LINKS = 6  # the likeliest are weighed again with their vectors, at 5 ms each
 _WORTH_EMBEDDING = 0.02
 
 
@@ -29,7 +29,7 @@ class Judge:
         return [self.read(text, words.text, before) for text in texts]
 
     def read(self, text: str, message: str = "", before: str = "") -> Statement:
-        return Statement(text, read(text, message or text, before, self._vector(text)))
+        return Statement(text, read(text, message or text, before, self._vector(text)), message)
 
     def links(self, texts: Iterable[str], later: Statement) -> dict[str, Link]:
         """What a statement is to each of those earlier ones."""

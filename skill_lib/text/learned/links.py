@@ -36,6 +36,7 @@ def link_features(earlier: Statement, later: Statement, cosine: float | None) ->
     old, new, was, now = meaning(earlier.text), meaning(later.text), earlier.reading, later.reading
     shared = [old.stems[stem] for stem in old.stems.keys() & new.stems.keys()]
     near_old, near_new = _nearness(old, new), _nearness(new, old)
+    around = meaning(later.message or later.text)
     topic = was.shares_topic(now.topics)
     alike = [
         log1p(sum(shared)),
@@ -46,6 +47,8 @@ def link_features(earlier: Statement, later: Statement, cosine: float | None) ->
         sum(near_new) / (len(near_new) or 1),
         max(near_old, default=0),
         old.likeness(new),
+        old.likeness(around),
+        log1p(sum(old.stems[stem] for stem in old.stems.keys() & around.stems.keys())),
         topic,
         topic**0.5,
         *([] if cosine is None else [5 * (cosine - 0.6)]),

@@ -71,6 +71,7 @@ class Reading(NamedTuple):
 class Statement(NamedTuple):
     text: str
     reading: Reading
+    message: str = ""  # that it stands in
 
 
 def clauses(message: str) -> list[tuple[int, int]]:
