@@ -36,9 +36,15 @@ def all_notes(folder):
     return "\n".join(file.read_text("utf-8") for file in sorted(folder.rglob("*.md")))
 
 
-def stored(gateway, text, relative="memory/current-handoff.md"):
+def stored(gateway, text, relative):
     """Wait for what is written after the reply."""
     return wait_for(lambda: text in note(gateway, relative), f"{text!r} in {relative}", timeout=20)
+
+
+def logged(gateway, text):
+    """Wait for a turn to be in the log. All that earlier turns write is then written."""
+    log = gateway.workspace / ".memory-system/conversations"
+    return wait_for(lambda: text in all_notes(log), f"{text!r} in the conversation log", timeout=20)
 
 
 def new_session(gateway):

@@ -12,7 +12,7 @@ import pytest
 from skill_lib import Memory
 
 from .loopback import wait_for
-from .served import children, is_live, mem, new_session, processes, set_up, state, stored, workers
+from .served import children, is_live, logged, mem, new_session, processes, set_up, state, workers
 from .telegram import GROUP, OWNER
 
 pytestmark = [pytest.mark.gateway, pytest.mark.semantic]
@@ -111,7 +111,7 @@ def test_a_stuck_worker_holds_no_reply_and_the_turn_is_stored_by_the_next(host):
     assert "<memory-brief>" not in request.system
     assert worker in processes(), "the reply came only when the worker had been given up"
     next_worker(host, worker)
-    stored(host, "beekeeping")
+    logged(host, "beekeeping")
     assert "stopped answering" in host.say("hello").request.prompt
 
 

@@ -59,6 +59,11 @@ def test_the_bundle_passes_a_dry_run_of_publishing(bundle):
     assert "Would publish memory-system@" in bundle[1]
 
 
+def test_the_bundle_carries_every_model(bundle):
+    ours, shipped = (folder / "skill_lib/text/learned/models" for folder in (ROOT, bundle[0]))
+    assert {file.name for file in shipped.iterdir()} == {file.name for file in ours.glob("*.txt")} != set()
+
+
 def test_the_agent_sets_memory_up_with_its_own_tools(gateway, skill):
     before = gateway.say("初始化记忆").request.system
     listed = re.search(r"<name>memory-system</name>.*?<description>(.*?)</.*?<location>(.*?)<", before, re.S)
