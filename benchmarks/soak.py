@@ -20,7 +20,7 @@ from pathlib import Path
 
 from benchmarks.prose import Prose
 from benchmarks.timing import print_table
-from benchmarks.train_judge import load_examples
+from benchmarks.train.examples import tagged
 from benchmarks.worker_client import WorkerClient
 from skill_lib import Memory
 from skill_lib.capture.facts import take_turns
@@ -135,7 +135,7 @@ def _faults(memory, acknowledged):
 
 def serve_turns(turns, mode="edge", seed=0, samples=5):
     """Yields the size of all that must stay bounded, `samples` times. The turns span twelve days."""
-    pick, prose, examples = random.Random(seed), Prose(seed), load_examples()
+    pick, prose, examples = random.Random(seed), Prose(seed), tagged()
     with tempfile.TemporaryDirectory() as folder:
         with Memory(folder, mode) as memory:
             memory.init("Lin", "en")

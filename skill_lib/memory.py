@@ -276,7 +276,9 @@ class Memory(Library):
         from skill_lib.upkeep.restore import restore
 
         with named_os_errors():
-            return restore(self, Path(file), overwrite=overwrite)
+            restored = restore(self, Path(file), overwrite=overwrite)
+        self.upgrade()
+        return restored
 
     def _finish_forgetting(self) -> None:
         if os.path.exists(self.workspace.path(layout.FORGETTING)):

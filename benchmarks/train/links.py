@@ -40,7 +40,7 @@ def train(folder, found, held_out=None):
     for mode in MODES:
         seen = [example for fold in found for example in fold[mode] if example.fold != held_out]
         write_model(
-            folder, f"links-{mode}", fit(seen, len(Link._fields), penalty=4.0, scale=2.0, least_uses=4)
+            folder, f"links-{mode}", fit(seen, len(Link._fields), penalty=2.5, scale=2.0, least_uses=4)
         )
 
 
@@ -48,7 +48,7 @@ def _pairs(fold):
     pick = random.Random(fold)
     for its_fold, relation, earlier, later in examples.rows("pairs"):
         if its_fold == fold:
-            yield earlier, (later, later, ""), _RELATIONS[relation], 0.7
+            yield earlier, (later, later, ""), _RELATIONS[relation], 1.2
     for life in examples.lives():
         if examples.fold_of(life["id"]) != fold:
             continue

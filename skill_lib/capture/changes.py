@@ -14,7 +14,7 @@ from skill_lib.text.learned.meaning import meaning
 from skill_lib.text.learned.statements import TOPICS, Statement
 
 # A likely change costs a few words in the brief if it is wrong, and a sure one hides a fact.
-LIKELY, _SURE, _SAYS_SO = 0.25, 0.93, 0.85
+_POSSIBLE, LIKELY, _SURE, _SAYS_SO = 0.05, 0.4, 0.9, 0.8
 _REPEAT = 0.55
 _ON_ITS_TOPIC = 0.1
 _BY_TOPIC, _BY_WORD, _NEWEST, _RAREST_WORDS = 16, 4, 8, 4  # how many facts are weighed
@@ -25,6 +25,7 @@ class Effect(NamedTuple):
     marks: Marks = NO_MARKS
     changes: float = 0.0  # the chance that it replaces a fact
     is_repeat: bool = False
+    beside: Entry | None = None  # a fact that it may change, however unlikely: they then stand together
 
 
 class Known:
@@ -54,14 +55,15 @@ class Known:
         chance, figures = links[changed].replaces, meaning(said.text).figures
         for text, link in links.items():
             is_same = identity(text) == identity(said.text) or (
-                link.repeats > _REPEAT and figures <= meaning(text).figures
+                link.repeats > _REPEAT and link.replaces < _POSSIBLE * 4 and figures <= meaning(text).figures
             )
             if is_same and (changed == text or chance < _SURE):
                 return Effect(is_repeat=True)
+        beside = earlier[changed] if chance > _POSSIBLE else None
         if chance > _SURE and said.reading.changes > _SAYS_SO:
-            return Effect(self._corrections.replacing([changed], said.text, when), chance)
+            return Effect(self._corrections.replacing([changed], said.text, when), chance, beside=beside)
         likely = (text for text, link in links.items() if link.replaces > max(LIKELY, chance / 2))
-        return Effect(Marks(follows=tuple(map(identity, likely))), chance)
+        return Effect(Marks(follows=tuple(map(identity, likely))), chance, beside=beside)
 
     def _index(self, entry: Entry) -> None:
         self._facts.append(entry)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from skill_lib.capture import rules
-from skill_lib.capture.changes import LIKELY, Effect, Known
+from skill_lib.capture.changes import Effect, Known
 from skill_lib.capture.events import Coming
 from skill_lib.capture.judge import Judge
 from skill_lib.notes.entries import Entry, flatten
@@ -19,8 +19,11 @@ _STATE = "captured"
 # Higher means less junk and more misses. A miss is still in the conversation log; junk is in every brief.
 LASTS = 0.7
 # Missing the owner's allergy costs more than keeping a joke about one, and an old fact must not stand alone.
-_IF_VITAL, _IF_IT_CHANGES_A_FACT = 0.5, 0.25
-_STATES_SOMETHING = 0.25
+_IF_VITAL, _IF_IT_CHANGES_A_FACT = 0.45, 0.1
+_BY_CHANGE, _BY_LINK = 0.5, 1.0
+_MOVES = 0.05
+_STANDING = ("preference", "instruction", "profile")
+_STATES_SOMETHING = 0.1
 _VITAL = lexicon.pattern("(?i){vital}")
 _TAGS = {
     **{"rule": "instruction", "like": "preference", "health": "profile", "self": "profile", "who": "entity"},
@@ -89,7 +92,9 @@ def _fact(said: Said, known: Known) -> Entry | None:
         return None
     is_lesson = kind in ("error", "learned", "wish")
     effect = Effect() if is_lesson else known.effect_of(said.statement, turn.when, turn.source)
-    needed = _IF_IT_CHANGES_A_FACT if effect.changes > LIKELY else _IF_VITAL if is_vital else LASTS
+    needed = _IF_VITAL if is_vital else LASTS
+    if effect.beside:
+        needed -= _BY_CHANGE * reading.changes + _BY_LINK * effect.changes
     if not requested and (effect.is_repeat or lasting < needed):
         return None
     # A fact that the owner asks to keep is no error of the agent's, nor a wish, unless it clearly is.
@@ -98,7 +103,13 @@ def _fact(said: Said, known: Known) -> Entry | None:
     )
     if kind == "health" and (is_vital or reading.topic == "food"):
         tag = "preference"
-    text = flatten(text if requested else rules.with_question(text, turn.before))
-    return Entry(
-        text, turn.when, tag, turn.source, marks=effect.marks._replace(kind=kind, about=reading.topic)
-    )
+    text, about = flatten(text if requested else rules.with_question(text, turn.before)), reading.topic
+    if (old := effect.beside) and old.is_captured:
+        about = old.marks.about or about
+        if (
+            old.tag in _STANDING
+            and effect.changes > _MOVES
+            and not {tag, old.tag} <= {"preference", "instruction"}
+        ):
+            tag = old.tag
+    return Entry(text, turn.when, tag, turn.source, marks=effect.marks._replace(kind=kind, about=about))

@@ -19,10 +19,12 @@ _SINCE_LINES = 3
 _NAME_CHARS, _ASKED_CHARS, _ANSWERED_CHARS = 120, 70, 120
 _READ_CHARS = 4_000
 # Chances of a statement: that it is about work at all, that it opens some, and that it ends some.
-_ON_WORK, _OPENS, _ENDS = 0.15, 0.55, 0.3
-_MAY_OPEN = 0.1  # is enough when the work goes on for a second turn
+_ON_WORK, _OPENS, _ENDS = 0.1, 0.5, 0.3
+_ENDS_ITS_TASK = 0.35  # of news on a task: the share of that chance which says that it is over
+_NEWS_OPENS = 0.6  # news of work that no card has counts less than a to-do
+_MAY_OPEN = 0.3  # is enough when the work goes on for a second turn
 # Chances that it is on a task's matter.
-_JOINS, _CLOSES, _CLOSES_TOO = 0.4, 0.2, 0.8
+_JOINS, _CLOSES, _CLOSES_TOO = 0.4, 0.12, 0.8
 _NAMES_IT = 0.5  # stands for that chance where it has the words of the task's name
 _FOLLOW_UP_WORDS = 2
 _FOLLOW_UP_WITHIN = timedelta(hours=1)
@@ -41,8 +43,10 @@ class Change(NamedTuple):
 class Tracker:
     """For one turn. `tasks` come newest first, and `last` is the conversation's turn before."""
 
-    def __init__(self, tasks: list[Task], turn: Turn, last: Turn | None, judge: Judge) -> None:
-        self._judge, self._last = judge, last
+    def __init__(
+        self, tasks: list[Task], turn: Turn, last: Turn | None, judge: Judge, *, is_running: bool = False
+    ) -> None:
+        self._judge, self._last, self._is_running = judge, last, is_running
         self._asked, self._answered = (
             masked_ends(turn.text, _READ_CHARS),
             masked_ends(turn.reply, _READ_CHARS),
@@ -83,7 +87,8 @@ class Tracker:
             return False
         fits = self._fits(said)
         task, fit = max(fits, key=lambda pair: pair[1], default=(None, 0))
-        if closes_it or ends > max(going, _ENDS) or (ends > going and fit > _CLOSES_TOO):
+        is_over = ends > max(going, _ENDS) or (fit > _JOINS and ends > _ENDS_ITS_TASK * (going + ends))
+        if closes_it or is_over:
             over = [each for each, its in fits if its > _CLOSES_TOO or (each is task and its > _CLOSES)]
             if closes_it and not over and not any(change.is_done for change in self._changes.values()):
                 over = list(filter(None, [best_match(self._tasks, self._asked) or self._in_hand()]))
@@ -93,7 +98,7 @@ class Tracker:
         text = with_dates(clip(flatten(said.text), _NAME_CHARS), self._when.date())
         if task and fit > _JOINS:
             self._put(task._replace(said=Entry(text, self._when), heard_next=""))
-        elif going > _OPENS:
+        elif reading.chance("todo") + _NEWS_OPENS * reading.chance("step") > _OPENS:
             self._put(Task(self._name(said.text), said=Entry(text, self._when)))
         else:
             return False
@@ -133,7 +138,7 @@ class Tracker:
             task = best_match(self._tasks, asked) or (
                 in_hand if in_hand and self._follows(in_hand.name) else None
             )
-            if not task and (step or next_step(asked) or not (self._answered or is_question(asked))):
+            if not task and (step or next_step(asked) or (self._is_running and not is_question(asked))):
                 task = Task(self._name(asked))
             task = task or self._begun_last_turn()
         if task:

@@ -20,7 +20,7 @@ from skill_lib.text.terms import mention, name_key, squash
 from skill_lib.text.times import without_dates
 
 _IDLE = timedelta(days=14)
-TO_DO_IDLE = timedelta(days=45)  # what the owner said they must do may wait for weeks
+TO_DO_IDLE = timedelta(days=30)  # what the owner said they must do may wait for weeks
 _FRESH = timedelta(days=2)  # the newest task shows its last turns for this long
 # Tasks that only conversation started. More makes each turn dearer.
 MOST_ROLLING = 30

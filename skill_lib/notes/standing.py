@@ -47,11 +47,10 @@ class _Standing(EntryLog):
             if room < 0 and topics:
                 break
             topics.setdefault(_topic(thread[0]), []).append(Line(text, thread))
-        for topic, own in topics.items():
+        for own in topics.values():
             own.sort(key=lambda line: heard.index(line.facts))
             facts = words.say("index.separator").join(line.text for line in own)
-            title = words.say(f"topics.{topic}") + words.say("notes.colon")
-            lines.append(Line(title + facts, [entry for line in own for entry in line.facts]))
+            lines.append(Line(facts, [entry for line in own for entry in line.facts]))
         return lines
 
     def section(self, view: View) -> Section:

@@ -145,10 +145,10 @@ class Config:
     def is_of_older_format(self) -> bool:
         return bool(self.chosen().get(_VERSION_KEY, FORMAT_VERSION) < FORMAT_VERSION)
 
-    def mark_upgraded(self) -> None:
+    def mark_format(self, version: int = FORMAT_VERSION) -> None:
         """Not journalled: an upgrade that was undone must not run again."""
         with self._writer.unjournalled():
-            self._merge({_VERSION_KEY: FORMAT_VERSION})
+            self._merge({_VERSION_KEY: version})
 
     def set(self, key: str, value: Any) -> Any:
         self.update({key: value})

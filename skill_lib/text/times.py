@@ -147,6 +147,7 @@ def _read(text: str, said: date) -> Iterator[Time]:
         if not days or is_length or _has("no_time", context) or (phrase.recurs and _has("habit", context)):
             link = ""
             continue
+        days = (days[1], days[1]) if _has("moved_in_one_phrase", context) else days
         this = _Dated(phrase, days, _is_relative(phrase))
         if link and (both := _joined(dated[-1], this, link)):
             dated[-1] = both

@@ -153,7 +153,7 @@ class Turns:
         for session in self.sessions.all():
             if (turn := session.running) and now - turn.when > _LONG_TURN and not session.is_on_handoff:
                 session.is_on_handoff, self._is_filed = True, False
-                self._write(partial(keeping.track_task, self._library, session, turn, None))
+                self._write(partial(keeping.track_task, self._library, session, turn, None, is_running=True))
         if not self._is_filed and last_turn and now - last_turn > SILENCE:
             self._file()
 
@@ -161,7 +161,7 @@ class Turns:
         """The host is going in mid-turn: what the owner asked for is still the task."""
         for session in self.sessions.all():
             if session.running:
-                self._keep(session, session.running, [])
+                self._keep(session, session.running, [], is_running=True)
 
     def take_warnings(self) -> str:
         """The warnings alone, which then count as told, for a host that can give the model nothing else."""
@@ -187,10 +187,12 @@ class Turns:
     def _recordable(self, session: Session, turn: Turn) -> Turn:
         return list(on_the_record(self._library, [*session.last_asked, turn]))[-1]
 
-    def _keep(self, session: Session, turn: Turn, recalled: list[str]) -> None:
+    def _keep(self, session: Session, turn: Turn, recalled: list[str], *, is_running: bool = False) -> None:
         self._is_filed = False
         self._write(
-            lambda: keeping.track_task(self._library, session, turn, self.runner.embedder()),
+            lambda: keeping.track_task(
+                self._library, session, turn, self.runner.embedder(), is_running=is_running
+            ),
             lambda: keeping.keep_turn(self._library, session, turn, recalled, self.runner.embedder()),
         )
 

@@ -18,16 +18,19 @@ _END_CHARS = 2_000  # of a long message, its start and its end are held for the 
 _RECALLS_KEPT = 50
 
 
-def track_task(library: Library, session: Session, turn: Turn, embedder: Embedder | None) -> None:
+def track_task(
+    library: Library, session: Session, turn: Turn, embedder: Embedder | None, *, is_running: bool
+) -> None:
     workspace, handoffs = library.workspace, library.handoffs
     with workspace.unjournalled():  # `forget` cannot come between the check and the write
         kept = _storable(library, turn)
         if not kept or _closed_a_task(workspace, turn):
             return
         last = _storable(library, session.recent[-1]) if session.recent else None
-        for name, task, is_done in Tracker(
-            handoffs.tasks(), kept, last, Judge(embedder, workspace.warn)
-        ).changes():
+        tracker = Tracker(
+            handoffs.tasks(), kept, last, Judge(embedder, workspace.warn), is_running=is_running
+        )
+        for name, task, is_done in tracker.changes():
             if task and is_done:
                 with workspace.change("close a task", quiet=True):
                     handoffs.close(task, kept.source)

@@ -41,6 +41,7 @@ class Packed(NamedTuple):
 
     made: datetime
     links: list[str]  # that its notes lay behind
+    format_version: int
 
 
 class Member(NamedTuple):
@@ -77,9 +78,10 @@ def checked(source: Path) -> Packed:
     manifest = next(members)
     for _ in members:
         pass
-    links = json.loads(manifest.data).get("links")
+    fields = json.loads(manifest.data)
+    links = fields.get("links")
     made = parse_time(manifest.modified) or datetime.fromtimestamp(0, timezone.utc)
-    return Packed(made, links if isinstance(links, list) else [])
+    return Packed(made, links if isinstance(links, list) else [], int(fields["format_version"]))
 
 
 def files_in(source: Path) -> Iterator[Member]:

@@ -12,6 +12,7 @@ from skill_lib.notes.kinds import KINDS
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store import disk, layout
 from skill_lib.store.words import LANGUAGES, Words
+from skill_lib.store.settings import FORMAT_VERSION
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import markdown
 from skill_lib.upkeep.backup import RECORDS, Member, Packed, checked, files_in, links_on
@@ -61,6 +62,8 @@ def restore(notebook: Notebook, source: Path, *, overwrite: bool = False) -> Res
             else:
                 left_alone.append(path)
         workspace.config.chosen()  # raises, and so takes it all back, if the archive's settings are damaged
+    if written and packed.format_version < FORMAT_VERSION:
+        workspace.config.mark_format(packed.format_version)
     return Restored(written, unchanged, left_alone, newer)
 
 

@@ -123,3 +123,9 @@ def test_any_text_can_be_read_and_dated_once(said):
 @pytest.mark.parametrize("text", ["next Tuesday or Thursday", "下周二和周四", "下周二的会改到周四"])
 def test_a_second_weekday_is_in_the_week_of_the_first(text):
     assert [time.first.day for time in times_in(text, WEDNESDAY)] == [10, 12]
+
+
+@pytest.mark.parametrize("text", ["rescheduled from the 22nd to the 29th", "moved from March 22 to 29"])
+def test_a_move_within_a_month_is_no_span(text):
+    [time] = times_in(text, date(2026, 3, 2))
+    assert (time.first, time.last) == (date(2026, 3, 29), date(2026, 3, 29))

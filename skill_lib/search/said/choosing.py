@@ -1,5 +1,6 @@
 """Which of all that was said a prompt gets, in the order of need."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby, islice
@@ -12,13 +13,14 @@ from skill_lib.search.quoting import Choice
 from skill_lib.search.ranking import Closeness
 from skill_lib.search.said import ranking
 from skill_lib.search.said.later import Later
-from skill_lib.search.said.pool import SAID, Pool, current, exchange_of, moment_of, newest
+from skill_lib.search.said.pool import SAID, Exchange, Pool, current, exchange_of, moment_of, newest
 from skill_lib.store import layout
 from skill_lib.text import lexicon
 from skill_lib.text.sentences import is_small_talk
 
 _LEAST_CHANCE = 0.006  # lower pads a recall with lines that seldom help
 _MOST_CHOSEN = 24
+_SHARED = 0.3  # of an exchange's chance, with a sentence of its reply, where a reply is asked for
 _LINE_COST = 40  # characters, beside a line's own
 _IS_OVER = 0.5
 _SIGNS_NAMED = 2
@@ -26,6 +28,8 @@ _LAST_EXCHANGES, _LAST_CHUNKS = 4, 60
 _ONE_CONVERSATION = timedelta(hours=1)
 _LOOKS_BACK = lexicon.pattern("(?i){asks_where_we_were}")
 _ASKS_FOR_THE_LAST = 0.35
+
+_Ranked = tuple[float, Chunk, ranking.Row]
 
 
 def chosen(
@@ -40,14 +44,27 @@ def chosen(
     best = ranking.ranked(list(ranking.rows_of(pool, closeness)), mode)
     if asked.intent.last > _IS_OVER or not ranking.speaks(pool, best, mode):
         return
-    likely = [
-        (chance, pool.chunks[row.key], row) for chance, row in best[:_MOST_CHOSEN] if chance > _LEAST_CHANCE
-    ]
+    likely = _with_their_exchanges([(chance, pool.chunks[row.key], row) for chance, row in best], pool)
     likely.sort(key=lambda each: -each[0] / (len(each[1].text) + _LINE_COST))
     for chance, chunk, row in likely:
         since, replaced = later.than(chunk) or (None, 0)
         if not (asked.intent.task > _IS_OVER and replaced > _IS_OVER):
             yield Choice(chunk, chance, ranking.strongest(row.signs, _SIGNS_NAMED), since)
+
+
+def _with_their_exchanges(ranked: list[_Ranked], pool: Pool) -> list[_Ranked]:
+    """The sentence that has the prompt's words is often beside the one that has the answer."""
+    held: dict[Exchange, float] = defaultdict(float)
+    for chance, chunk, _ in ranked:
+        held[exchange_of(chunk)] += chance
+    for_a_reply = _SHARED * pool.asked.intent.answer
+    shared = [
+        (chance + (held[exchange_of(chunk)] - chance) * share, chunk, row)
+        for chance, chunk, row in ranked
+        for share in [for_a_reply + _SHARED / 10 if chunk.tag == ASSISTANT else _SHARED / 5]
+    ]
+    shared.sort(key=lambda each: -each[0])
+    return [each for each in shared[:_MOST_CHOSEN] if each[0] > _LEAST_CHANCE]
 
 
 def _last_conversation(reader: Reader, hidden: Superseded) -> Iterator[Chunk]:

@@ -9,8 +9,7 @@ from skill_lib.text.learned.links import link
 from skill_lib.text.learned.meaning import meaning
 from skill_lib.text.learned.statements import Statement, alone
 
-# Low, since the reader gets both lines and judges, and a needless one costs only its room.
-_LIKELY = 0.1
+_LIKELY = 0.3  # lower pairs lines that have nothing to do with each other
 _ON_ITS_TOPIC, _WEIGHED, _MOST_STEPS = 20, 5, 3
 _STATES_SOMETHING = 0.2
 

@@ -13,6 +13,10 @@ from skill_lib.text.terms import CJK
 # A Chinese character is a token of its own, so no dictionary is needed.
 _TOKEN = re.compile(rf"[{CJK}]|[^\W_{CJK}]+(?:'[a-z]+)?|[^\s\w-]")
 _LONGEST_CUE = 5
+_FRAMES = {
+    *("@always", "@onward", "@never", "@habit", "@like", "@dislike", "@must", "@use"),
+    *("@ask", "@stop", "@remember", "@aside", "@thanks", "@me", "@my", "@you"),
+}
 _MARKS = {"?": "@question", '"': "@quote", "“": "@quote"}
 
 
@@ -35,6 +39,13 @@ def cues(text: str) -> frozenset[str]:
     return frozenset(mark for mark in _shape(_tokens(text)) if mark.startswith("@"))
 
 
+@lru_cache(maxsize=128)
+def unframed(text: str) -> str:
+    """Without the words that only frame a rule or a taste: "metric" for "please always use metric"."""
+    kept = (token for shape, own in _shaped(_tokens(text)) for token in ([" "] if shape in _FRAMES else own))
+    return "".join(f" {token} " if token.isascii() else token for token in kept)
+
+
 def outline(found: set[str], prefix: str) -> set[str]:
     """The cues and the two ends among a neighbouring text's features."""
     kept = (f for f in found if f.startswith("^ ") or f.endswith(" $") or (f[:1] == "@" and f[1:].isalpha()))
@@ -51,23 +62,28 @@ def _plain(token: str) -> str:
 
 
 def _shape(tokens: list[str]) -> Iterator[str]:
-    """The tokens with each cue, name, number and past tense replaced by its class."""
+    return (shape for shape, _ in _shaped(tokens))
+
+
+def _shaped(tokens: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each cue, name, number and past tense as its class and any other token as itself, with its tokens."""
     plain, (classes, openings) = list(map(_plain, tokens)), _cues()
     at = 0
     while at < len(tokens):
         sizes = range(_LONGEST_CUE, 0, -1) if plain[at] in openings else ()
         phrase = next(filter(classes.__contains__, (tuple(plain[at : at + size]) for size in sizes)), None)
         if phrase:
-            yield classes[phrase]
+            shape = classes[phrase]
         elif tokens[at][0].isdigit():
-            yield "@number"
+            shape = "@number"
         elif tokens[at][0].isupper() and at and tokens[at - 1] not in ".!?":
-            yield "@name"
+            shape = "@name"
         elif len(tokens[at]) > 4 and tokens[at].endswith("ed"):
-            yield "@past"
+            shape = "@past"
         else:
-            yield _MARKS.get(tokens[at], plain[at])
-        at += len(phrase) if phrase else 1
+            shape = _MARKS.get(tokens[at], plain[at])
+        start, at = at, at + (len(phrase) if phrase else 1)
+        yield shape, tokens[start:at]
 
 
 @cache

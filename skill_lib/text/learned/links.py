@@ -4,13 +4,18 @@ from math import log1p
 from operator import mul
 from typing import NamedTuple
 
-from skill_lib.text.learned.features import cues
+from skill_lib.text import lexicon
+from skill_lib.text.learned.features import cues, unframed
 from skill_lib.text.learned.meaning import Meaning, meaning
 from skill_lib.text.learned.model import model
 from skill_lib.text.learned.statements import Statement
+from skill_lib.text.terms import rough_stem
 
 _STANDING = ("rule", "like", "health", "self", "decided")
 _WORK = ("todo", "step", "done")
+_AGAINST = {"@dislike", "@never", "@stop"}
+_NEGATION = lexicon.pattern("(?i){negation}")
+_TELLING = 0.45  # the rarity of a word that says something
 
 
 class Link(NamedTuple):
@@ -71,9 +76,20 @@ def link_features(earlier: Statement, later: Statement, cosine: float | None) ->
     names = {f"both {cue}" for cue in old_cues & new_cues}
     names |= {f"old {cue}" for cue in old_cues - new_cues} | {f"new {cue}" for cue in new_cues - old_cues}
     names |= {f"both {stem}" for stem in old.stems.keys() & new.stems.keys()}
+    names.add(_difference(earlier.text, later.text))
     if old.figures and new.figures:
         names.add("same figures" if old.figures == new.figures else "other figures")
     return names, numbers
+
+
+def _difference(earlier: str, later: str) -> str:
+    """How many words the two share and each has alone, and whether one denies. A repeat differs in none."""
+    old, new = (
+        {rough_stem(word.text) for word in meaning(unframed(text)).words if word.rarity > _TELLING}
+        for text in (earlier, later)
+    )
+    denials = {bool(cues(text) & _AGAINST or _NEGATION.search(text)) for text in (earlier, later)}
+    return f"{bool(old & new)} -{min(len(old - new), 2)} +{min(len(new - old), 2)} {len(denials)}"
 
 
 def _nearness(text: Meaning, other: Meaning) -> list[float]:

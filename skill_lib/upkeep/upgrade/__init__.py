@@ -48,7 +48,7 @@ def _upgrade(notebook: Notebook) -> None:
             notebook.record_all(plan.found.facts)
             notebook.events.enter(plan.found.events)
         plan.found.remember(workspace)
-        workspace.config.mark_upgraded()
+        workspace.config.mark_format()
     notebook.refresh_index()
 
 
