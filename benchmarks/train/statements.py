@@ -21,6 +21,7 @@ MODES = ("edge", "standard")
 # The model's vectors all lie close together, so they are stretched to count as much as our own.
 STRETCH = 2.5
 _MOST_OF_A_MESSAGE = 0.5
+_OF_A_SCRAP = 0.2  # its weight; whether it changes anything is unknown
 _A_SCRAP, _NEARLY_WHOLE = 0.4, 0.8  # shares of a statement
 
 
@@ -91,7 +92,8 @@ def _miscut(message, before, spans, fold):
         best = max(shares, key=shares.get, default=None)
         if terms(text) and (start, end) != (0, len(message)):
             if not best or shares[best] < _A_SCRAP:
-                yield Part(text, message, before, ("none",), None, fold, 0.35)
+                is_scrap = best and shares[best] > 0
+                yield Part(text, message, before, ("none",), None, fold, _OF_A_SCRAP if is_scrap else 0.35)
             elif shares[best] > _NEARLY_WHOLE:
                 yield Part(text, message, before, (best.kind,), best, fold, 0.2)
 
@@ -139,7 +141,7 @@ def _changes(mode):
     return [
         example._replace(right={bool(part.span and (part.span.changes or part.span.kind == "done"))})
         for part, example in zip(labelled_parts(), _kinds(mode), strict=True)
-        if part.span or part.kinds == ("none",)
+        if part.span or (part.kinds == ("none",) and part.weight != _OF_A_SCRAP)
     ]
 
 

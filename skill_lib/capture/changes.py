@@ -10,11 +10,13 @@ from skill_lib.notes.corrections import Corrections
 from skill_lib.notes.entries import Entry
 from skill_lib.notes.identity import identity, names_of
 from skill_lib.notes.marks import NO_MARKS, Marks
+from skill_lib.text.learned.links import Link
 from skill_lib.text.learned.meaning import meaning
 from skill_lib.text.learned.statements import TOPICS, Statement
 
 # A likely change costs a few words in the brief if it is wrong, and a sure one hides a fact.
 _POSSIBLE, LIKELY, _SURE, _SAYS_SO = 0.05, 0.4, 0.9, 0.8
+_IF_IT_ADDS = 0.1  # what looks like more on a matter is a change this often
 _REPEAT = 0.55
 _ON_ITS_TOPIC = 0.1
 _BY_TOPIC, _BY_WORD, _NEWEST, _RAREST_WORDS = 16, 4, 8, 4  # how many facts are weighed
@@ -59,10 +61,11 @@ class Known:
             )
             if is_same and (changed == text or chance < _SURE):
                 return Effect(is_repeat=True)
-        beside = earlier[changed] if chance > _POSSIBLE else None
+        near = max(links, key=lambda text: _nearness(links[text]))
+        beside = earlier[near] if _nearness(links[near]) > _POSSIBLE else None
         if chance > _SURE and said.reading.changes > _SAYS_SO:
             return Effect(self._corrections.replacing([changed], said.text, when), chance, beside=beside)
-        likely = (text for text, link in links.items() if link.replaces > max(LIKELY, chance / 2))
+        likely = [changed] * (chance > LIKELY)
         return Effect(Marks(follows=tuple(map(identity, likely))), chance, beside=beside)
 
     def _index(self, entry: Entry) -> None:
@@ -88,3 +91,7 @@ class Known:
         for word in sorted(meaning(said.text).words, key=lambda word: -word.rarity)[:_RAREST_WORDS]:
             found += newest(self._facts, _BY_WORD, word.text)
         return found
+
+
+def _nearness(link: Link) -> float:
+    return link.replaces + _IF_IT_ADDS * link.adds

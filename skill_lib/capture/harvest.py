@@ -19,11 +19,12 @@ _STATE = "captured"
 # Higher means less junk and more misses. A miss is still in the conversation log; junk is in every brief.
 LASTS = 0.7
 # Missing the owner's allergy costs more than keeping a joke about one, and an old fact must not stand alone.
-_IF_VITAL, _IF_IT_CHANGES_A_FACT = 0.45, 0.1
-_BY_CHANGE, _BY_LINK = 0.5, 1.0
+_IF_VITAL, _IF_IT_CHANGES_A_FACT = 0.45, 0.01
+_NEEDED = {"health": 0.5, "like": 0.65}
+_BY_CHANGE, _BY_LINK = 0.3, 1.6
 _MOVES = 0.05
 _STANDING = ("preference", "instruction", "profile")
-_STATES_SOMETHING = 0.1
+_STATES_SOMETHING = 0.01
 _VITAL = lexicon.pattern("(?i){vital}")
 _TAGS = {
     **{"rule": "instruction", "like": "preference", "health": "profile", "self": "profile", "who": "entity"},
@@ -92,7 +93,7 @@ def _fact(said: Said, known: Known) -> Entry | None:
         return None
     is_lesson = kind in ("error", "learned", "wish")
     effect = Effect() if is_lesson else known.effect_of(said.statement, turn.when, turn.source)
-    needed = _IF_VITAL if is_vital else LASTS
+    needed = _IF_VITAL if is_vital else _NEEDED.get(kind, LASTS)
     if effect.beside:
         needed -= _BY_CHANGE * reading.changes + _BY_LINK * effect.changes
     if not requested and (effect.is_repeat or lasting < needed):
@@ -103,7 +104,8 @@ def _fact(said: Said, known: Known) -> Entry | None:
     )
     if kind == "health" and (is_vital or reading.topic == "food"):
         tag = "preference"
-    text, about = flatten(text if requested else rules.with_question(text, turn.before)), reading.topic
+    is_answer = not requested and turn.text.startswith(text)
+    text, about = flatten(rules.with_question(text, turn.before) if is_answer else text), reading.topic
     if (old := effect.beside) and old.is_captured:
         about = old.marks.about or about
         if (

@@ -1,7 +1,7 @@
 """Which lines no longer hold, and since when. The newer entries say so in their marks; the old lines stay."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ class Corrections:
         self._workspace = workspace
         self._files = [*homes, *(path.replace(layout.NOTES, f"{layout.ARCHIVE}/from", 1) for path in homes)]
         self._ledger = Ledger(workspace, layout.CORRECTIONS, {"old": set, "new": str, "at": zoned_time})
-        self._read: dict[str, tuple[object, list[_Change]]] = {}
+        self._read: dict[str, tuple[object, dict[str, _Change]]] = {}
         self._now: tuple[object, Superseded] = (None, Superseded(set(), set()))
 
     def replacing(
@@ -105,17 +105,21 @@ class Corrections:
         ]
         for path, stamp in zip(self._files, self._stamps(), strict=False):
             if self._read.get(path, (None,))[0] != stamp:
-                self._read[path] = (stamp, list(self._marked(path)))
-            found += self._read[path][1]
+                self._read[path] = (stamp, self._marked(path))
+            found += self._read[path][1].values()
         return sorted(found, key=lambda change: change.at)
 
-    def _marked(self, path: str) -> Iterator[_Change]:
+    def _marked(self, path: str) -> dict[str, _Change]:
+        """By line, so that an append does not have them all parsed again."""
+        known, found = self._read.get(path, (None, {}))[1], {}
         for line in self._workspace.read_what_can_be(path)[0].split("\n"):
             if " replaces=" in line or " revives=" in line:
-                marks = split_marks(line)[1]
                 with suppress(ValueError, OverflowError):
-                    at = self._workspace.local(datetime.fromisoformat(marks.at))
-                    yield _Change(at, marks.replaces, marks.revives)
+                    found[line] = known.get(line) or self._change_of(split_marks(line)[1])
+        return found
+
+    def _change_of(self, marks: Marks) -> _Change:
+        return _Change(self._workspace.local(datetime.fromisoformat(marks.at)), marks.replaces, marks.revives)
 
     def _stamps(self) -> list[object]:
         return [_stamp(f"{self._workspace.root}/{path}") for path in (*self._files, layout.CORRECTIONS)]

@@ -62,7 +62,7 @@ def identity(text: str, subject: str = "") -> str:
     return digest(subject + wording(text))
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=20_000)
 def names_of(text: str, subject: str = "") -> tuple[str, ...]:
     """Its identity, and those that it may have had."""
     return tuple(identity(each, subject) for each in (text, *_unlinked(text)))

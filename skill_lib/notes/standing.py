@@ -72,11 +72,11 @@ class _Standing(EntryLog):
 
 
 class Preferences(_Standing):
-    captured_chars = 900
+    captured_chars = 1_500
 
 
 class Profile(_Standing):
-    captured_chars = 800
+    captured_chars = 1_000
 
     def _own(self) -> list[Entry]:
         household = [e for e in self._notes.part("entities").entries() if e.marks.about in _HOUSEHOLD]

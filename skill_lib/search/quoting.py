@@ -84,6 +84,8 @@ class Quotes:
         chunk, later = choice.chunk, choice.later
         if self._is_quoted(chunk) or (self._is_held(chunk) and (not later or self._is_held(later))):
             return
+        if later and any(later in quote.chunks and quote.earlier for quote in self):
+            later = None  # it is given already, and more than one earlier line is hard to read
         newest = later or chunk
         place = (newest.source, newest.line - (newest.tag == ASSISTANT)) if newest.about else newest.id
         old = self._quotes.get(place)

@@ -65,7 +65,7 @@ class Recall:
             quotes.fill(_on_the_agenda(reader, [event.line for event in events]))
             needed = sum(len(choice.chunk.content) + _NOTE_LINE_CHARS for choice in notes)
             quotes.fill(chosen(reader, pool, closeness, hidden, later), leaving=min(needed, quotes.room // 2))
-            quotes.fill(each._replace(later=(later.than(each.chunk) or (None,))[0]) for each in notes)
+            quotes.fill(each._replace(later=later.likely(each.chunk)) for each in notes)
 
         self._index.read(fill, fresh=False)
         return quotes

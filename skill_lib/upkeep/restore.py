@@ -11,8 +11,8 @@ from skill_lib.notes import blocks
 from skill_lib.notes.kinds import KINDS
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store import disk, layout
-from skill_lib.store.words import LANGUAGES, Words
 from skill_lib.store.settings import FORMAT_VERSION
+from skill_lib.store.words import LANGUAGES, Words
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import markdown
 from skill_lib.upkeep.backup import RECORDS, Member, Packed, checked, files_in, links_on

@@ -7,12 +7,12 @@ from itertools import groupby, islice
 
 from skill_lib.notes.conversation import ASSISTANT
 from skill_lib.notes.identity import Superseded
-from skill_lib.search.hits import Chunk
+from skill_lib.search.hits import NO_TOPIC, Chunk
 from skill_lib.search.index import Reader, among
 from skill_lib.search.quoting import Choice
 from skill_lib.search.ranking import Closeness
 from skill_lib.search.said import ranking
-from skill_lib.search.said.later import Later
+from skill_lib.search.said.later import LIKELY, Later
 from skill_lib.search.said.pool import SAID, Exchange, Pool, current, exchange_of, moment_of, newest
 from skill_lib.store import layout
 from skill_lib.text import lexicon
@@ -20,6 +20,7 @@ from skill_lib.text.sentences import is_small_talk
 
 _LEAST_CHANCE = 0.006  # lower pads a recall with lines that seldom help
 _MOST_CHOSEN = 24
+_LEADING = 0.08  # a line this likely to be needed brings what may replace it
 _SHARED = 0.3  # of an exchange's chance, with a sentence of its reply, where a reply is asked for
 _LINE_COST = 40  # characters, beside a line's own
 _IS_OVER = 0.5
@@ -48,8 +49,13 @@ def chosen(
     likely.sort(key=lambda each: -each[0] / (len(each[1].text) + _LINE_COST))
     for chance, chunk, row in likely:
         since, replaced = later.than(chunk) or (None, 0)
+        is_likely = replaced > LIKELY and chunk.tag != ASSISTANT
+        if since and not is_likely and (chance > _LEADING or replaced > LIKELY):
+            yield Choice(since, chance, ["may_replace"])
         if not (asked.intent.task > _IS_OVER and replaced > _IS_OVER):
-            yield Choice(chunk, chance, ranking.strongest(row.signs, _SIGNS_NAMED), since)
+            yield Choice(
+                chunk, chance, ranking.strongest(row.signs, _SIGNS_NAMED), since if is_likely else None
+            )
 
 
 def _with_their_exchanges(ranked: list[_Ranked], pool: Pool) -> list[_Ranked]:
@@ -61,7 +67,9 @@ def _with_their_exchanges(ranked: list[_Ranked], pool: Pool) -> list[_Ranked]:
     shared = [
         (chance + (held[exchange_of(chunk)] - chance) * share, chunk, row)
         for chance, chunk, row in ranked
-        for share in [for_a_reply + _SHARED / 10 if chunk.tag == ASSISTANT else _SHARED / 5]
+        for share in [
+            for_a_reply + _SHARED / 10 if chunk.tag == ASSISTANT else _SHARED / 5 * (chunk.about != NO_TOPIC)
+        ]
     ]
     shared.sort(key=lambda each: -each[0])
     return [each for each in shared[:_MOST_CHOSEN] if each[0] > _LEAST_CHANCE]

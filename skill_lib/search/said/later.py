@@ -9,7 +9,8 @@ from skill_lib.text.learned.links import link
 from skill_lib.text.learned.meaning import meaning
 from skill_lib.text.learned.statements import Statement, alone
 
-_LIKELY = 0.3  # lower pairs lines that have nothing to do with each other
+# Chances of a change. From the first both lines are given, and from the second one is called the earlier.
+_POSSIBLE, LIKELY = 0.08, 0.4
 _ON_ITS_TOPIC, _WEIGHED, _MOST_STEPS = 20, 5, 3
 _STATES_SOMETHING = 0.2
 
@@ -24,11 +25,15 @@ class Later:
         """The newest statement of its thread, and the chance that this line is replaced."""
         found, statement = None, self._statement(chunk)
         for _ in range(_MOST_STEPS):
-            if not (statement and (step := self._replacement(statement, chunk))):
+            if not (statement and (step := self._replacement(statement, chunk, is_sure=bool(found)))):
                 break
             found, chunk = (step[0], found[1] if found else step[1]), step[0]
             statement = statement_of(chunk)
         return found
+
+    def likely(self, chunk: Chunk) -> Chunk | None:
+        since, chance = self.than(chunk) or (None, 0)
+        return since if chance > LIKELY else None
 
     def _statement(self, chunk: Chunk) -> Statement | None:
         """A reply is as old as what it answers."""
@@ -42,7 +47,7 @@ class Later:
         )
         return next(map(statement_of, asked), None)
 
-    def _replacement(self, old: Statement, chunk: Chunk) -> tuple[Chunk, float] | None:
+    def _replacement(self, old: Statement, chunk: Chunk, *, is_sure: bool) -> tuple[Chunk, float] | None:
         if (topic := old.reading.topic) not in self._topics:
             self._topics.add(topic)
             keys = newest(self._reader, ANYWHERE.also("about = ?", topic), _ON_ITS_TOPIC)
@@ -64,4 +69,8 @@ class Later:
 
         weighed = sorted(later.values(), key=promise, reverse=True)[:_WEIGHED]
         chances = [(each, link(old, statement_of(each)).replaces) for each in weighed]
-        return max((pair for pair in chances if pair[1] > _LIKELY), key=lambda pair: pair[1], default=None)
+        return max(
+            (pair for pair in chances if pair[1] > (LIKELY if is_sure else _POSSIBLE)),
+            key=lambda pair: pair[1],
+            default=None,
+        )

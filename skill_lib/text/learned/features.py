@@ -34,12 +34,12 @@ def features(text: str) -> set[str]:
     return found
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def cues(text: str) -> frozenset[str]:
     return frozenset(mark for mark in _shape(_tokens(text)) if mark.startswith("@"))
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def unframed(text: str) -> str:
     """Without the words that only frame a rule or a taste: "metric" for "please always use metric"."""
     kept = (token for shape, own in _shaped(_tokens(text)) for token in ([" "] if shape in _FRAMES else own))

@@ -15,6 +15,7 @@ _STANDING = ("rule", "like", "health", "self", "decided")
 _WORK = ("todo", "step", "done")
 _AGAINST = {"@dislike", "@never", "@stop"}
 _NEGATION = lexicon.pattern("(?i){negation}")
+_AKIN = 0.5
 _TELLING = 0.45  # the rarity of a word that says something
 
 
@@ -34,7 +35,16 @@ class Link(NamedTuple):
 def link(earlier: Statement, later: Statement, cosine: float | None = None) -> Link:
     """`cosine` is that of the two in the default embedding model, if there is one."""
     weights = model("links-edge" if cosine is None else "links-standard")
-    return Link(*weights.chances(*link_features(earlier, later, cosine)))
+    found = Link(*weights.chances(*link_features(earlier, later, cosine)))
+    # A sum of weights cannot learn that one word turns a repeat into its opposite.
+    turns = denies(earlier.text) != denies(later.text)
+    if (
+        found.other < _AKIN
+        and later.reading.chance("rule", "like") > _AKIN
+        and same_words(earlier.text, later.text)
+    ):
+        return Link(0, 0, not turns, turns)
+    return found._replace(adds=found.adds + found.repeats, repeats=0) if turns else found
 
 
 def link_features(earlier: Statement, later: Statement, cosine: float | None) -> tuple[set[str], list[float]]:
@@ -76,20 +86,33 @@ def link_features(earlier: Statement, later: Statement, cosine: float | None) ->
     names = {f"both {cue}" for cue in old_cues & new_cues}
     names |= {f"old {cue}" for cue in old_cues - new_cues} | {f"new {cue}" for cue in new_cues - old_cues}
     names |= {f"both {stem}" for stem in old.stems.keys() & new.stems.keys()}
-    names.add(_difference(earlier.text, later.text))
+    difference = _difference(earlier.text, later.text)
+    names |= {difference, f"{difference} {now.likeliest(*_STANDING, *_WORK, 'who', 'event')}"}
     if old.figures and new.figures:
         names.add("same figures" if old.figures == new.figures else "other figures")
     return names, numbers
 
 
+def same_words(earlier: str, later: str) -> bool:
+    """Apart from how they frame a rule or a taste, and from a denial."""
+    old, new = (meaning(_NEGATION.sub(" ", unframed(text))) for text in (earlier, later))
+    return bool(old.words) and {rough_stem(w.text) for w in old.words} == {
+        rough_stem(w.text) for w in new.words
+    }
+
+
+def denies(text: str) -> bool:
+    return bool(cues(text) & _AGAINST or _NEGATION.search(text))
+
+
 def _difference(earlier: str, later: str) -> str:
-    """How many words the two share and each has alone, and whether one denies. A repeat differs in none."""
+    """How many words the two share and each has alone, and whether just one denies."""
     old, new = (
         {rough_stem(word.text) for word in meaning(unframed(text)).words if word.rarity > _TELLING}
         for text in (earlier, later)
     )
-    denials = {bool(cues(text) & _AGAINST or _NEGATION.search(text)) for text in (earlier, later)}
-    return f"{bool(old & new)} -{min(len(old - new), 2)} +{min(len(new - old), 2)} {len(denials)}"
+    turns = denies(earlier) != denies(later)
+    return f"{bool(old & new)} -{min(len(old - new), 2)} +{min(len(new - old), 2)} {1 + turns}"
 
 
 def _nearness(text: Meaning, other: Meaning) -> list[float]:

@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from math import hypot
 from typing import NamedTuple
 
-from skill_lib.text.learned.model import Table
+from skill_lib.text.learned.model import Table, key_of
 from skill_lib.text.terms import STOP_WORDS, is_cjk, phrases, rough_stem, runs, terms
 
 BITS = 256
@@ -45,20 +45,20 @@ class Meaning:
 
     @cached_property
     def signs(self) -> int:
-        """Of the whole text."""
-        sums, half = self._sums()
+        """Of the whole text. A name that the table lacks still makes two texts alike."""
+        sums, half = _sums([word._replace(signs=word.signs or _made_up(word.text)) for word in self.words])
         return int(sums.translate(b"0" * (int(half) + 1) + b"1" * (255 - int(half))), 2)
 
     def vector(self) -> list[float]:
         """The words' sum by rarity, of length 1."""
-        sums, half = self._sums()
+        sums, half = _sums(self.words)
         centred = [part - half for part in sums]
         length = hypot(*centred) or 1
         return [part / length for part in centred]
 
     def likeness(self, other: "Meaning") -> float:
         """From about 0 for unrelated texts to 1."""
-        return _agreement((self.signs ^ other.signs).bit_count()) if self._signs and other._signs else 0.0
+        return _agreement((self.signs ^ other.signs).bit_count()) if self.words and other.words else 0.0
 
     def nearness(self, word: Word) -> float:
         """How near our nearest word is to this one, from 0 to 1."""
@@ -68,14 +68,20 @@ class Meaning:
             1 - _CHANCE
         )
 
-    def _sums(self) -> tuple[bytes, float]:
-        """For each place, the weight of the words whose sign is set there; and half of all weight."""
-        weighted = [(round(1 + word.rarity * _LEVELS), word.signs) for word in self.words if word.signs]
-        sums = sum(weight * _spread(signs) for weight, signs in weighted)
-        return sums.to_bytes(BITS, "big"), sum(weight for weight, _ in weighted) / 2
+
+meaning = lru_cache(maxsize=600)(Meaning)
 
 
-meaning = lru_cache(maxsize=300)(Meaning)
+def _sums(words: list[Word]) -> tuple[bytes, float]:
+    """For each place, the weight of the words whose sign is set there; and half of all weight."""
+    weighted = [(round(1 + word.rarity * _LEVELS), word.signs) for word in words if word.signs]
+    sums = sum(weight * _spread(signs) for weight, signs in weighted)
+    return sums.to_bytes(BITS, "big"), sum(weight for weight, _ in weighted) / 2
+
+
+def _made_up(word: str) -> int:
+    """Signs as good as random, and the same each time."""
+    return pow(key_of(word), 17, 2**BITS - 189)
 
 
 def _agreement(differing: int) -> float:

@@ -25,9 +25,10 @@ TOPICS = (
 LASTING = ("rule", "like", "health", "self", "who", "decided", "error", "learned", "wish")
 OUTSIDE, BEGINS, GOES_ON = range(3)
 # A clause is cut from a statement only when this sure. Half a fact is worse than a fact with its preamble.
-_SURELY_OUTSIDE, _SURELY_BEGINS = 0.6, 0.6
+_SURELY_OUTSIDE, _SURELY_BEGINS = 0.85, 0.8
 _SHORTEST_LEAD_IN = 13  # characters; "By the way," is not worth a cut
 _SENTENCE_END = lexicon.pattern(r"(?:[。！？；\n]|[.!?;] )\s*$")
+_GOES_ON = lexicon.pattern("(?i){goes_on_in_tidy_prose}")
 _CLAUSE_START = lexicon.pattern(
     rf"(?i)(?<=[。！？；，\n])(?![。！？\s”」）])|(?<=[.!?;,] )(?<!\b{{abbreviations}}\. )(?=\S)"
     rf"|(?<=[{CJK}] )(?=[{CJK}])|(?={{opens_a_clause}})"
@@ -76,7 +77,9 @@ class Statement(NamedTuple):
 
 def clauses(message: str) -> list[tuple[int, int]]:
     """Every place where a statement might start or end, as spans."""
-    starts = sorted({0, len(message), *(match.start() for match in _CLAUSE_START.finditer(message))})
+    is_tidy = message[:1].isupper() and message.endswith((".", "!", "?"))  # so its marks can be trusted
+    found = (match.start() for match in _CLAUSE_START.finditer(message))
+    starts = sorted({0, len(message), *(at for at in found if not (is_tidy and _GOES_ON.match(message, at)))})
     return list(pairwise(starts))
 
 
@@ -135,7 +138,7 @@ def read(text: str, message: str = "", before: str = "", vector: Sequence[float]
     )
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def alone(text: str) -> Statement:
     """A line of the notes, which has no message around it."""
     return Statement(text, read(text))
