@@ -74,6 +74,7 @@ def labelled_parts():
             found += [
                 Part(text, message, before, (span.kind,), span, fold, 0.7) for text in dict.fromkeys(texts)
             ]
+            found.append(Part(texts[0], texts[0], "", (span.kind,), span, fold, 0.3))  # as a note has it
         found += _miscut(message, before, spans, fold)
     for text, before, tag, fold in examples.tagged():
         found.append(Part(text, text, before, examples.KINDS_OF_TAG[tag], None, fold))
@@ -93,7 +94,10 @@ def _miscut(message, before, spans, fold):
         if terms(text) and (start, end) != (0, len(message)):
             if not best or shares[best] < _A_SCRAP:
                 is_scrap = best and shares[best] > 0
-                yield Part(text, message, before, ("none",), None, fold, _OF_A_SCRAP if is_scrap else 0.35)
+                # A statement's first clause, or a whole sentence of it, is often a fact by itself.
+                if not (is_scrap and (start <= best.start or text in sentences(message))):
+                    weight = _OF_A_SCRAP if is_scrap else 0.25
+                    yield Part(text, message, before, ("none",), None, fold, weight)
             elif shares[best] > _NEARLY_WHOLE:
                 yield Part(text, message, before, (best.kind,), best, fold, 0.2)
 

@@ -17,6 +17,7 @@ from skill_lib.text.learned.statements import TOPICS, Statement
 # A likely change costs a few words in the brief if it is wrong, and a sure one hides a fact.
 _POSSIBLE, LIKELY, _SURE, _SAYS_SO = 0.05, 0.4, 0.9, 0.8
 _IF_IT_ADDS = 0.1  # what looks like more on a matter is a change this often
+_A_NAME, _IF_NAMED = 0.95, 0.4  # a word this rare, and the chance that a change which has it is of that fact
 _REPEAT = 0.55
 _ON_ITS_TOPIC = 0.1
 _BY_TOPIC, _BY_WORD, _NEWEST, _RAREST_WORDS = 16, 4, 8, 4  # how many facts are weighed
@@ -40,7 +41,7 @@ class Known:
         self._replaced: set[str] = set()
         self._gone = corrections.superseded()
         self._back: set[str] = set()
-        for entry in facts:
+        for entry in [*(old for old in facts[:-_SEARCHED] if not old.source), *facts[-_SEARCHED:]]:
             self._index(entry)
 
     def add(self, entry: Entry) -> None:
@@ -53,6 +54,7 @@ class Known:
         earlier = {e.text: e for e in self._near(said) if e.source != source and (e.when or stamp) <= stamp}
         if not (links := self._judge.links(earlier, said)):
             return Effect()
+        links = {text: _by_a_name(link, text, said) for text, link in links.items()}
         changed = max(links, key=lambda text: links[text].replaces)
         chance, figures = links[changed].replaces, meaning(said.text).figures
         for text, link in links.items():
@@ -95,3 +97,11 @@ class Known:
 
 def _nearness(link: Link) -> float:
     return link.replaces + _IF_IT_ADDS * link.adds
+
+
+def _by_a_name(link: Link, earlier: str, said: Statement) -> Link:
+    """ "The Vivaro died" is about the fact that names the Vivaro, whatever else either says."""
+    old = meaning(earlier).stems
+    if any(rarity > _A_NAME and stem in old for stem, rarity in meaning(said.text).stems.items()):
+        return link._replace(replaces=link.replaces + _IF_NAMED * (said.reading.changes + 0.2) * link.other)
+    return link

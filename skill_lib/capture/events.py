@@ -1,6 +1,7 @@
 """From statements to the agenda: an event is entered, moved or cancelled."""
 
 from datetime import date, time
+from functools import cached_property
 
 from skill_lib.capture.changes import LIKELY
 from skill_lib.capture.judge import Judge
@@ -17,6 +18,7 @@ from skill_lib.text.learned.statements import Statement
 from skill_lib.text.times import Time, times_in
 
 _IS_EVENT, _IS_DATED_WORK, _ENDS = 0.35, 0.55, 0.3
+_CHANGES, _MAY_END = 0.5, 0.15
 _MOVED, _CANCELLED, _SAME = 0.6, 0.5, 0.5
 _NAMES_ITS_DAY = 0.25  # added to the chance of a change
 _WEIGHED = 40  # of the coming events
@@ -28,13 +30,17 @@ class Coming:
 
     def __init__(self, notebook: Notebook, judge: Judge, since: date) -> None:
         self._corrections, self._judge = notebook.corrections, judge
-        self._events = notebook.events.standing(since)
+        self._notebook, self._since = notebook, since
+
+    @cached_property
+    def _events(self) -> list[Entry]:
+        return self._notebook.events.standing(self._since)
 
     def entry_for(self, said: Statement, turn: Turn) -> Entry | None:
         reading, today = said.reading, turn.when.date()
         times = times_in(said.text, today)
         new = coming_time(times, today)
-        ends = reading.chance("done") > _ENDS
+        ends = reading.chance("done") > _ENDS or (reading.changes > _CHANGES and bool(times))
         is_dated = (
             reading.chance("event") > _IS_EVENT or reading.chance("event", "todo", "step") > _IS_DATED_WORK
         )
@@ -52,10 +58,13 @@ class Coming:
 
         old = events[max(links, key=changed)] if links else None
         chance = changed(old.text) if old else 0
-        if not (new and is_dated) or (
-            ends and reading.chance("done") > reading.chance("event", "todo", "step")
-        ):
-            if not (old and chance > _CANCELLED):
+        # A change that names only the day which the event has already cannot be a move.
+        keeps_its_day = old and new and new.first == _day(old) and not new.clock and chance > _MOVED
+        is_off = reading.chance("done") > (
+            _MAY_END if keeps_its_day else reading.chance("event", "todo", "step")
+        )
+        if not (new and is_dated) or is_off:
+            if not (old and chance > _CANCELLED and (is_off or reading.chance("done") > _ENDS)):
                 return None
             return self._put(
                 Entry(flatten(said.text), old.when, CANCELLED, turn.source), old, turn, is_sure=True

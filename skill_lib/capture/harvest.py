@@ -16,15 +16,14 @@ from skill_lib.text import lexicon
 from skill_lib.text.learned.statements import LASTING, Statement
 
 _STATE = "captured"
-# Higher means less junk and more misses. A miss is still in the conversation log; junk is in every brief.
-LASTS = 0.7
-# Missing the owner's allergy costs more than keeping a joke about one, and an old fact must not stand alone.
-_IF_VITAL, _IF_IT_CHANGES_A_FACT = 0.45, 0.01
-_NEEDED = {"health": 0.5, "like": 0.65}
+LASTS = 0.7  # the chance from which a statement is taken to last
+# What capture needs. Higher means less junk and more misses; a miss is still in the conversation log. Missing
+# an allergy costs more than keeping a joke about one, and many a joke sounds like a wish or a decision.
+_NEEDED, _IF_VITAL, _OTHERWISE = {"health": 0.55, "like": LASTS, "self": 0.8, "rule": 0.8}, 0.45, 0.9
+# Less is needed of what may change a fact, so that the old one does not stand alone.
 _BY_CHANGE, _BY_LINK = 0.3, 1.6
-_MOVES = 0.05
-_STANDING = ("preference", "instruction", "profile")
-_STATES_SOMETHING = 0.01
+_WORTH_WEIGHING = 0.01
+_MOVES = 0.05  # from this chance of a change, it goes to the old fact's home
 _VITAL = lexicon.pattern("(?i){vital}")
 _TAGS = {
     **{"rule": "instruction", "like": "preference", "health": "profile", "self": "profile", "who": "entity"},
@@ -50,7 +49,7 @@ class Harvest(NamedTuple):
 def statements_of(turn: Turn, judge: Judge) -> Iterator[Said]:
     for words in rules.own_words(turn.text):
         for statement in judge.statements(words, turn.before):
-            if words.requested or statement.reading.worth > _STATES_SOMETHING:
+            if words.requested or statement.reading.worth > _WORTH_WEIGHING:
                 yield Said(turn, statement, words.requested)
 
 
@@ -88,30 +87,30 @@ def harvest(notebook: Notebook, said: list[Said], judge: Judge, without: Iterabl
 def _fact(said: Said, known: Known) -> Entry | None:
     turn, (text, reading, _), requested = said
     lasting, kind = reading.chance(*LASTING), reading.likeliest(*LASTING)
-    is_vital = _VITAL.search(text)
-    if not requested and lasting < _IF_IT_CHANGES_A_FACT:
+    if not requested and lasting < _WORTH_WEIGHING:
         return None
     is_lesson = kind in ("error", "learned", "wish")
     effect = Effect() if is_lesson else known.effect_of(said.statement, turn.when, turn.source)
-    needed = _IF_VITAL if is_vital else _NEEDED.get(kind, LASTS)
+    needed = _IF_VITAL if _VITAL.search(text) else _NEEDED.get(kind, _OTHERWISE)
     if effect.beside:
         needed -= _BY_CHANGE * reading.changes + _BY_LINK * effect.changes
     if not requested and (effect.is_repeat or lasting < needed):
         return None
+    if not requested and turn.text.startswith(text):
+        text = rules.with_question(text, turn.before)
+    about = (effect.beside and effect.beside.marks.about) or reading.topic
+    marks = effect.marks._replace(kind=kind, about=about)
+    return Entry(flatten(text), turn.when, _tag(said, kind, effect), turn.source, marks=marks)
+
+
+def _tag(said: Said, kind: str, effect: Effect) -> str:
+    text, reading, _ = said.statement
     # A fact that the owner asks to keep is no error of the agent's, nor a wish, unless it clearly is.
-    tag = (
-        "insight" if requested and kind in ("error", "wish") and reading.chance(kind) < LASTS else _TAGS[kind]
-    )
-    if kind == "health" and (is_vital or reading.topic == "food"):
-        tag = "preference"
-    is_answer = not requested and turn.text.startswith(text)
-    text, about = flatten(rules.with_question(text, turn.before) if is_answer else text), reading.topic
-    if (old := effect.beside) and old.is_captured:
-        about = old.marks.about or about
-        if (
-            old.tag in _STANDING
-            and effect.changes > _MOVES
-            and not {tag, old.tag} <= {"preference", "instruction"}
-        ):
-            tag = old.tag
-    return Entry(text, turn.when, tag, turn.source, marks=effect.marks._replace(kind=kind, about=about))
+    if said.requested and kind in ("error", "wish") and reading.chance(kind) < LASTS:
+        return "insight"
+    if kind == "health" and _VITAL.search(text):
+        return "preference"
+    old = effect.beside.tag if effect.beside and effect.changes > _MOVES and kind != "rule" else None
+    if old in ("preference", "instruction", "profile"):
+        return "profile" if old == "profile" else "preference"
+    return "preference" if kind == "health" and reading.topic == "food" else _TAGS[kind]

@@ -13,7 +13,7 @@ from skill_lib.text.budget import clip
 from skill_lib.text.learned.statements import LASTING, Statement
 from skill_lib.text.sentences import is_go_ahead, is_question, is_small_talk
 from skill_lib.text.terms import content_terms, terms
-from skill_lib.text.times import with_dates, without_dates
+from skill_lib.text.times import times_in, with_dates, without_dates
 
 _SINCE_LINES = 3
 _NAME_CHARS, _ASKED_CHARS, _ANSWERED_CHARS = 120, 70, 120
@@ -22,9 +22,11 @@ _READ_CHARS = 4_000
 _ON_WORK, _OPENS, _ENDS = 0.1, 0.5, 0.3
 _ENDS_ITS_TASK = 0.35  # of news on a task: the share of that chance which says that it is over
 _NEWS_OPENS = 0.6  # news of work that no card has counts less than a to-do
+_CHANGES, _THEN_ENDS = 0.7, 0.5  # "I no longer need to" sounds like a to-do, and that share of it is an end
 _MAY_OPEN = 0.3  # is enough when the work goes on for a second turn
 # Chances that it is on a task's matter.
 _JOINS, _CLOSES, _CLOSES_TOO = 0.4, 0.12, 0.8
+_SURELY_NEW, _JOINS_ANEW = 0.8, 0.6  # a plain to-do is more often a new task than news of one
 _NAMES_IT = 0.5  # stands for that chance where it has the words of the task's name
 _FOLLOW_UP_WORDS = 2
 _FOLLOW_UP_WITHIN = timedelta(hours=1)
@@ -83,6 +85,10 @@ class Tracker:
     def _place(self, said: Statement) -> bool:
         reading, closes_it = said.reading, _CLOSE_IT.search(said.text)
         going, ends = reading.chance("todo", "step"), reading.chance("done")
+        if reading.changes > _CHANGES and not times_in(
+            said.text, self._when.date()
+        ):  # a new day would move it
+            going, ends = going - (moved := _THEN_ENDS * reading.chance("todo")), ends + moved
         if going + ends < _ON_WORK and not closes_it:
             return False
         fits = self._fits(said)
@@ -96,7 +102,7 @@ class Tracker:
                 self._changes[each.name] = Change(each.name, self._with_turn(each), is_done=True)
             return True
         text = with_dates(clip(flatten(said.text), _NAME_CHARS), self._when.date())
-        if task and fit > _JOINS:
+        if task and fit > (_JOINS_ANEW if reading.chance("todo") > _SURELY_NEW else _JOINS):
             self._put(task._replace(said=Entry(text, self._when), heard_next=""))
         elif reading.chance("todo") + _NEWS_OPENS * reading.chance("step") > _OPENS:
             self._put(Task(self._name(said.text), said=Entry(text, self._when)))

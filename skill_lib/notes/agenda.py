@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
+from itertools import dropwhile
 from typing import NamedTuple
 
 from skill_lib.notes.brief import MOST_LINES, Section, View
@@ -19,6 +20,7 @@ from skill_lib.text.times import Time, times_in, without_dates
 DAYS = 7  # after today, in the brief
 # An entry's tag. A task's deadline counts while the task is open.
 CANCELLED, TASK = "cancelled", "task"
+_LATELY = timedelta(days=60)  # an event may show a past one as what it replaces
 _SECTION_CHARS = 700
 _EVENT_CHARS = 200
 _NAMED_BY = 60  # characters of a statement, which its task has too
@@ -107,6 +109,8 @@ class Agenda(EntryLog):
 
     def _threads(self, since: date) -> Iterator[list[Entry]]:
         entries = [entry for entry in map(self._dated, self.written()) if entry.when]
+        # A line bears only on those above it, so the past before the first coming event can be left out.
+        entries = list(dropwhile(lambda entry: last_day(entry) < since - _LATELY, entries))
         gone = self._corrections.superseded()
         threads = Threads(entries, gone)
         for entry in entries:

@@ -62,6 +62,8 @@ class Notebook:
         self.workspace = workspace
         self.corrections = Corrections(workspace, ENTRY_HOMES)
         self.forgotten = Forgotten(workspace)
+        self._facts: tuple[list[Entry], list[Entry]] = ([], [])  # as written, and in order
+        self._threads: tuple[object, object, Threads] | None = None
 
     def part(self, name: str) -> Any:
         """A kind's part. Its module is loaded at the first use, since a search needs none."""
@@ -165,12 +167,17 @@ class Notebook:
         """What a later statement may replace: the entries of core and of each home, oldest first."""
         homes = (self.part(kind.name) for kind in KINDS if kind.has_entries and kind.path != layout.AGENDA)
         entries = [*self.core.entries(), *(entry for home in homes for entry in home.written())]
-        return self.workspace.timeline.in_order(entries, lambda entry: entry.when)
+        if entries != self._facts[0]:  # each turn asks, and most add none
+            self._facts = (entries, self.workspace.timeline.in_order(entries, lambda entry: entry.when))
+        return self._facts[1]
 
     def threads(self) -> Threads:
         from skill_lib.notes.threads import Threads
 
-        return Threads(self.facts(), self.corrections.superseded())
+        facts, gone = self.facts(), self.corrections.superseded()
+        if not self._threads or self._threads[:2] != (facts, gone):
+            self._threads = (facts, gone, Threads(facts, gone))
+        return self._threads[2]
 
     def relevance(self, texts: list[str]) -> list[float]:
         """Decides what leaves core first. Here it is the oldest; `Memory` scores by recent work."""

@@ -1,12 +1,14 @@
 """What a request may need without naming it: the owner's profile, preferences and standing rules."""
 
 from collections import Counter
+from datetime import date
 from typing import NamedTuple
 
 from skill_lib.notes.brief import MOST_LINES, Section, View
 from skill_lib.notes.entries import Entry
 from skill_lib.notes.entry_log import EntryLog
 from skill_lib.notes.threads import Threads, as_told, has_ended
+from skill_lib.store.words import Words
 from skill_lib.text.budget import defanged
 from skill_lib.text.terms import squash
 
@@ -22,27 +24,32 @@ class Line(NamedTuple):
 
 class _Standing(EntryLog):
     captured_chars: int  # of what was only heard. Recall finds the rest; what was saved on purpose all stands
+    _last: tuple[object, list[Line]] = (None, [])
 
     def lines(self, threads: Threads) -> list[Line]:
         """The most needed first. What was heard on one topic shares a line, newest first."""
-        workspace = self._workspace
-        words, today = workspace.words, workspace.now().date()
+        words, today = self._workspace.words, self._workspace.now().date()
+        if self._last[0] != (made_of := (threads, words.say("brief.earlier", fact=""), today)):
+            self._last = (made_of, self._lines(threads, words, today))
+        return self._last[1]
+
+    def _lines(self, threads: Threads, words: Words, today: date) -> list[Line]:
         told: set[str] = set()
         lines: list[Line] = []
         heard: list[list[Entry]] = []
         for entry in self._newest_first():
             if entry.text not in told and len(heard if entry.is_captured else lines) < MOST_LINES:
                 thread = threads.of(entry)
-                if thread[0].text not in told and not has_ended(thread[0], today):
+                if thread[0].text not in told:
                     if entry.is_captured:
                         heard.append(thread)
-                    else:
+                    elif not has_ended(thread[0], today):
                         lines.append(Line(as_told(thread, words, today), thread))
                 told.update(each.text for each in thread)
         lines.sort(key=lambda line: line.facts[0].tag != "instruction")
         topics: dict[str, list[Line]] = {}
         room = self.captured_chars
-        for thread in _by_need(heard):
+        for thread in (thread for thread in _by_need(heard) if not has_ended(thread[0], today)):
             room -= len(text := as_told(thread, words, today))
             if room < 0 and topics:
                 break
@@ -61,7 +68,7 @@ class _Standing(EntryLog):
             ):
                 shown.append(f"- {line.text}")
             view.told.update(entry.text for entry in line.facts)
-        written = sum(not entry.is_captured for entry in self.entries())
+        written = sum(not entry.source and view.holds(entry.text) for entry in self.written())
         return Section(self.path, shown, beyond=max(written - MOST_LINES, 0))
 
     def _newest_first(self) -> list[Entry]:

@@ -6,7 +6,7 @@ from datetime import date
 from skill_lib.notes.identity import Superseded
 from skill_lib.notes.kinds import HOME_TAGS
 from skill_lib.search.hits import Chunk, Trait
-from skill_lib.search.index import ANYWHERE, Reader, Where, among
+from skill_lib.search.index import ANYWHERE, IN_NOTES, Reader, Where, among
 from skill_lib.search.matching import Candidates, Matches
 from skill_lib.search.query import Query
 from skill_lib.search.ranking import Closeness, rank
@@ -129,4 +129,4 @@ def search_filter(tag: str | None, source: str | None, kind: str | None, as_of: 
 
 def recall_filter(*, with_saved_chats: bool) -> Where:
     bits = Trait.RECALLABLE | Trait.SAID | Trait.SAVED_CHAT * (not with_saved_chats)
-    return ANYWHERE.also(f"traits & {bits} = {Trait.RECALLABLE}")
+    return IN_NOTES.also(f"traits & {bits} = {Trait.RECALLABLE}")

@@ -30,12 +30,16 @@ class Where(NamedTuple):
 
     sql: str = "1"
     values: tuple[object, ...] = ()
+    side: str = ""  # the same in FTS5, as far as it can be said there: other chunks are then skipped unread
 
     def also(self, sql: str, *values: object) -> Where:
-        return Where(f"{self.sql} AND ({sql})", self.values + values)
+        return Where(f"{self.sql} AND ({sql})", self.values + values, self.side)
 
 
 ANYWHERE = Where()
+_A_NOTE = "0note0"  # in the column `side`; no query has this word
+IN_NOTES = Where(side=f"AND side: {_A_NOTE}")
+SAID = Where("+about > ''", side=f"NOT side: {_A_NOTE}")  # the + keeps SQLite from choosing that index
 
 
 class Reader:
@@ -58,7 +62,10 @@ class Reader:
     def matching(self, match: str, limit: int, where: Where = ANYWHERE) -> list[int]:
         """Keys of chunks that match an FTS5 expression, those of the newest files first."""
         tables = "words"
-        if where != ANYWHERE:
+        match = f"({match}) {where.side}"
+        if where == SAID:
+            where = ANYWHERE
+        elif where != ANYWHERE:
             tables += (
                 f" CROSS JOIN chunks ON key = words.rowid LEFT JOIN files ON number = key >> {POSITION_BITS}"
             )
@@ -209,11 +216,13 @@ def _replace_chunks(db: sqlite3.Connection, number: int, chunks: list[Chunk], ke
     gone = {key: chunk for key, chunk in old.items() if new.get(key) != chunk}
     added = {key: chunk for key, chunk in new.items() if old.get(key) != chunk}
     db.executemany("DELETE FROM chunks WHERE key = ?", zip(gone))
-    db.executemany("INSERT INTO words(words, rowid, body, heading) VALUES ('delete', ?, ?, ?)", _words(gone))
+    db.executemany(
+        "INSERT INTO words(words, rowid, body, heading, side) VALUES ('delete', ?, ?, ?, ?)", _words(gone)
+    )
     places = ", ".join("?" * len(Chunk._fields))
     rows = ((key, *chunk[1:]) for key, chunk in added.items())
     db.executemany(f"INSERT INTO chunks(key, {_COLUMNS}) VALUES ({places})", rows)
-    db.executemany("INSERT INTO words(rowid, body, heading) VALUES (?, ?, ?)", _words(added))
+    db.executemany("INSERT INTO words(rowid, body, heading, side) VALUES (?, ?, ?, ?)", _words(added))
     facts = {"chunks": reader.size() + len(added) - len(gone), "revision": os.urandom(8).hex()}
     if embedded := reader.fact(EMBEDDED):
         changed = [*embedded.split(), *(chunk.vector for chunk in (*gone.values(), *added.values()))]
@@ -221,9 +230,12 @@ def _replace_chunks(db: sqlite3.Connection, number: int, chunks: list[Chunk], ke
     db.executemany("REPLACE INTO facts VALUES (?, ?)", facts.items())
 
 
-def _words(chunks: dict[int, Chunk]) -> Iterable[tuple[int, str, str]]:
+def _words(chunks: dict[int, Chunk]) -> Iterable[tuple[int, str, str, str]]:
     topics = {topic: index_words(topic) for topic in {chunk.topic for chunk in chunks.values()}}
-    return ((key, index_words(chunk.text), topics[chunk.topic]) for key, chunk in chunks.items())
+    return (
+        (key, index_words(chunk.text), topics[chunk.topic], "" if chunk.about else _A_NOTE)
+        for key, chunk in chunks.items()
+    )
 
 
 def _oldest_first(path: str) -> tuple[bool, str]:

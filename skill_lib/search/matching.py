@@ -4,7 +4,7 @@ from math import log
 from typing import NamedTuple
 
 from skill_lib.search.hits import Chunk
-from skill_lib.search.index import Reader, Where
+from skill_lib.search.index import SAID, Reader, Where
 from skill_lib.search.query import SHARES, Query, Term
 
 # Keys read for one query, shared among its terms. It is what keeps a search's time level as notes grow.
@@ -67,8 +67,9 @@ class Matches:
         ]
         rare = " OR ".join(match for match, common in words if not common)
         together = [f"({match})" for match, common in words if common]
+        columns = [("body", self.in_body)] + [("heading", self.in_heading)] * (where != SAID)
         for position, term in enumerate(self.terms):
-            for column, bits in (("body", self.in_body), ("heading", self.in_heading)):
+            for column, bits in columns:
                 match = f"{column}: ({term.match})"
                 if too_common[position]:
                     keys = reader.matching(match, _KEYS_AT_LEAST, where)

@@ -72,6 +72,12 @@ class Quotes:
     def hits(self) -> list[Hit]:
         return [hit for quote in self for hit in quote.hits]
 
+    def may_fit(self, chunk: Chunk) -> bool:
+        return len(chunk.text) + _SHORTEST_LINE // 2 < self.room
+
+    def is_new(self, chunk: Chunk) -> bool:
+        return not (self._is_held(chunk) or self._is_quoted(chunk))
+
     def fill(self, choices: Iterable[Choice], leaving: int = 0) -> None:
         """Take those that fit, in order, with that much room left over."""
         for choice in choices:

@@ -64,8 +64,13 @@ class Recall:
             later = Later(reader, pool, hidden)
             quotes.fill(_on_the_agenda(reader, [event.line for event in events]))
             needed = sum(len(choice.chunk.content) + _NOTE_LINE_CHARS for choice in notes)
-            quotes.fill(chosen(reader, pool, closeness, hidden, later), leaving=min(needed, quotes.room // 2))
-            quotes.fill(each._replace(later=later.likely(each.chunk)) for each in notes)
+            quotes.fill(
+                chosen(reader, pool, closeness, hidden, later, quotes),
+                leaving=min(needed, quotes.room // 2),
+            )
+            quotes.fill(
+                each._replace(later=later.likely(each.chunk)) for each in notes if quotes.may_fit(each.chunk)
+            )
 
         self._index.read(fill, fresh=False)
         return quotes

@@ -8,18 +8,18 @@ from itertools import groupby, islice
 from skill_lib.notes.conversation import ASSISTANT
 from skill_lib.notes.identity import Superseded
 from skill_lib.search.hits import NO_TOPIC, Chunk
-from skill_lib.search.index import Reader, among
-from skill_lib.search.quoting import Choice
+from skill_lib.search.index import SAID, Reader, among
+from skill_lib.search.quoting import Choice, Quotes
 from skill_lib.search.ranking import Closeness
 from skill_lib.search.said import ranking
 from skill_lib.search.said.later import LIKELY, Later
-from skill_lib.search.said.pool import SAID, Exchange, Pool, current, exchange_of, moment_of, newest
+from skill_lib.search.said.pool import Exchange, Pool, current, exchange_of, moment_of, newest
 from skill_lib.store import layout
 from skill_lib.text import lexicon
 from skill_lib.text.sentences import is_small_talk
 
 _LEAST_CHANCE = 0.006  # lower pads a recall with lines that seldom help
-_MOST_CHOSEN = 24
+_MOST_CHOSEN, _MOST_QUOTED = 24, 14
 _LEADING = 0.08  # a line this likely to be needed brings what may replace it
 _SHARED = 0.3  # of an exchange's chance, with a sentence of its reply, where a reply is asked for
 _LINE_COST = 40  # characters, beside a line's own
@@ -34,7 +34,12 @@ _Ranked = tuple[float, Chunk, ranking.Row]
 
 
 def chosen(
-    reader: Reader, pool: Pool, closeness: Closeness, hidden: Superseded, later: Later
+    reader: Reader,
+    pool: Pool,
+    closeness: Closeness,
+    hidden: Superseded,
+    later: Later,
+    quotes: Quotes,
 ) -> Iterator[Choice]:
     asked, mode = pool.asked, "standard" if closeness else "edge"
     looks_back = asked.intent.last + asked.intent.task > _ASKS_FOR_THE_LAST and _LOOKS_BACK.search(
@@ -47,7 +52,11 @@ def chosen(
         return
     likely = _with_their_exchanges([(chance, pool.chunks[row.key], row) for chance, row in best], pool)
     likely.sort(key=lambda each: -each[0] / (len(each[1].text) + _LINE_COST))
-    for chance, chunk, row in likely:
+    # A line that the model holds already matters only if it may have been replaced.
+    wanted = (
+        each for each in likely if quotes.may_fit(each[1]) and (each[0] > _LEADING or quotes.is_new(each[1]))
+    )
+    for chance, chunk, row in islice(wanted, _MOST_QUOTED):
         since, replaced = later.than(chunk) or (None, 0)
         is_likely = replaced > LIKELY and chunk.tag != ASSISTANT
         if since and not is_likely and (chance > _LEADING or replaced > LIKELY):

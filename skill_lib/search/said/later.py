@@ -11,7 +11,8 @@ from skill_lib.text.learned.statements import Statement, alone
 
 # Chances of a change. From the first both lines are given, and from the second one is called the earlier.
 _POSSIBLE, LIKELY = 0.08, 0.4
-_ON_ITS_TOPIC, _WEIGHED, _MOST_STEPS = 20, 5, 3
+_ON_ITS_TOPIC, _WEIGHED, _MOST_STEPS = 12, 3, 3
+_LEAST_PROMISE = 0.04
 _STATES_SOMETHING = 0.2
 
 
@@ -52,11 +53,11 @@ class Later:
             self._topics.add(topic)
             keys = newest(self._reader, ANYWHERE.also("about = ?", topic), _ON_ITS_TOPIC)
             self._chunks += current(self._reader.chunks(among(keys)), self._hidden).values()
-        since, stems = moment_of(chunk), meaning(old.text).stems.keys()
+        since, stems, own = moment_of(chunk), meaning(old.text).stems.keys(), exchange_of(chunk)
         later = {
             each.identity: each
             for each in self._chunks
-            if each.about != NO_TOPIC and moment_of(each) > since and exchange_of(each) != exchange_of(chunk)
+            if each.about != NO_TOPIC and moment_of(each) > since and exchange_of(each) != own
         }
         later.pop(chunk.identity, None)
 
@@ -67,7 +68,8 @@ class Later:
             )
             return (reading.changes + 0.1) * (reading.shares_topic(old.reading.topics) + shares_a_word / 2)
 
-        weighed = sorted(later.values(), key=promise, reverse=True)[:_WEIGHED]
+        promising = [(chance, each) for each in later.values() if (chance := promise(each)) > _LEAST_PROMISE]
+        weighed = [each for _, each in sorted(promising, reverse=True)[:_WEIGHED]]
         chances = [(each, link(old, statement_of(each)).replaces) for each in weighed]
         return max(
             (pair for pair in chances if pair[1] > (LIKELY if is_sure else _POSSIBLE)),

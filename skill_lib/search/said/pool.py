@@ -9,7 +9,7 @@ from skill_lib.notes.conversation import ASSISTANT
 from skill_lib.notes.identity import Superseded
 from skill_lib.search.candidates import rough_scores
 from skill_lib.search.hits import NO_TOPIC, Chunk
-from skill_lib.search.index import ANYWHERE, Reader, Where, among
+from skill_lib.search.index import ANYWHERE, SAID, Reader, Where, among
 from skill_lib.search.matching import Matches
 from skill_lib.search.query import Query, parse_query
 from skill_lib.store import layout
@@ -17,10 +17,9 @@ from skill_lib.text.learned.intents import Intent, intent_of
 from skill_lib.text.learned.statements import KINDS, TOPICS, Reading, Statement, topics_of
 from skill_lib.text.times import times_in
 
-SAID = ANYWHERE.also("+about > ''")  # the + keeps SQLite from choosing that column's index
 # How many come by each way. More finds a little more, and costs 0.1 ms each.
-_BY_WORDS, _BY_TOPIC, _NEWEST, _BY_DAY, _LEADERS = 40, 20, 40, 40, 8
-_FOR_A_LIST = 3  # times as many of the newest, for "what is left to do?"
+_BY_WORDS, _BY_TOPIC, _NEWEST, _BY_DAY, _LEADERS = 40, 20, 30, 40, 8
+_FOR_A_LIST = 4  # times as many of the newest, for "what is left to do?"
 _LIKELY = 0.15
 _COMING = timedelta(days=30)  # for "what is coming up?"
 _STATES_NOTHING = Reading([1.0] + [0.0] * (len(KINDS) - 1), [0.0] * len(TOPICS), 0.0)

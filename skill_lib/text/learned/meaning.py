@@ -81,7 +81,7 @@ def _sums(words: list[Word]) -> tuple[bytes, float]:
 
 def _made_up(word: str) -> int:
     """Signs as good as random, and the same each time."""
-    return pow(key_of(word), 17, 2**BITS - 189)
+    return pow(key_of(word), 17, (1 << BITS) - 189)
 
 
 def _agreement(differing: int) -> float:

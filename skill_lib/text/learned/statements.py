@@ -25,7 +25,8 @@ TOPICS = (
 LASTING = ("rule", "like", "health", "self", "who", "decided", "error", "learned", "wish")
 OUTSIDE, BEGINS, GOES_ON = range(3)
 # A clause is cut from a statement only when this sure. Half a fact is worse than a fact with its preamble.
-_SURELY_OUTSIDE, _SURELY_BEGINS = 0.85, 0.8
+_SURELY_OUTSIDE, _SURELY_BEGINS = 0.8, 0.8
+_AT_A_FULL_STOP = 0.3  # less is needed there
 _SHORTEST_LEAD_IN = 13  # characters; "By the way," is not worth a cut
 _SENTENCE_END = lexicon.pattern(r"(?:[。！？；\n]|[.!?;] )\s*$")
 _GOES_ON = lexicon.pattern("(?i){goes_on_in_tidy_prose}")
@@ -98,13 +99,15 @@ def parts(message: str) -> list[str]:
     for (start, end), seen in zip(spans, clause_features(message, spans), strict=True):
         clause = message[start:end]
         chances = model("clauses").chances(seen, meaning(clause).vector())
-        is_outside, has_ended = chances[OUTSIDE] > _SURELY_OUTSIDE, _SENTENCE_END.search(found[-1])
+        has_ended = _SENTENCE_END.search(found[-1])
+        less = _AT_A_FULL_STOP * bool(has_ended)
+        is_outside = chances[OUTSIDE] > _SURELY_OUTSIDE - less / 2
         if is_outside:
             is_new = not was_outside or bool(has_ended)
         elif was_outside:
             is_new = bool(has_ended) or len(found[-1].encode()) >= _SHORTEST_LEAD_IN
         else:
-            is_new = chances[BEGINS] > _SURELY_BEGINS * (1 - chances[OUTSIDE])
+            is_new = chances[BEGINS] > (_SURELY_BEGINS - 2 * less) * (1 - chances[OUTSIDE])
         found[-1:] = [found[-1], clause] if is_new else [found[-1] + clause]
         was_outside = is_outside
     return [part for part in (part.strip().rstrip(",，;； ") for part in found) if part]
