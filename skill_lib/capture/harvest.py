@@ -1,6 +1,7 @@
 """Which of the owner's statements become facts and events, and under which tag."""
 
 from collections.abc import Iterable, Iterator
+from datetime import date
 from typing import NamedTuple
 
 from skill_lib.capture import rules
@@ -10,6 +11,7 @@ from skill_lib.capture.judge import Judge
 from skill_lib.notes.entries import Entry, flatten
 from skill_lib.notes.identity import identity
 from skill_lib.notes.notebook import Notebook
+from skill_lib.notes.threads import has_ended
 from skill_lib.store.host import Turn
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import lexicon
@@ -19,9 +21,10 @@ _STATE = "captured"
 LASTS = 0.7  # the chance from which a statement is taken to last
 # What capture needs. Higher means less junk and more misses; a miss is still in the conversation log. Missing
 # an allergy costs more than keeping a joke about one, and many a joke sounds like a wish or a decision.
-_NEEDED, _IF_VITAL, _OTHERWISE = {"health": 0.55, "like": LASTS, "self": 0.8, "rule": 0.8}, 0.45, 0.9
+_NEEDED, _IF_VITAL, _OTHERWISE = {"health": 0.55, "like": LASTS, "self": LASTS, "rule": 0.8}, 0.45, 0.9
 # Less is needed of what may change a fact, so that the old one does not stand alone.
 _BY_CHANGE, _BY_LINK = 0.3, 1.6
+_IF_IT_ENDS, _ON_WORK = 0.5, 0.5
 _WORTH_WEIGHING = 0.01
 _MOVES = 0.05  # from this chance of a change, it goes to the old fact's home
 _VITAL = lexicon.pattern("(?i){vital}")
@@ -92,7 +95,9 @@ def _fact(said: Said, known: Known) -> Entry | None:
     is_lesson = kind in ("error", "learned", "wish")
     effect = Effect() if is_lesson else known.effect_of(said.statement, turn.when, turn.source)
     needed = _IF_VITAL if _VITAL.search(text) else _NEEDED.get(kind, _OTHERWISE)
-    if effect.beside:
+    if has_ended(Entry(text, turn.when, _TAGS[kind]), date.max):  # a wrong one soon leaves by itself
+        needed = min(needed, _IF_IT_ENDS)
+    if effect.beside and reading.chance("todo", "step", "done", "event") < _ON_WORK:
         needed -= _BY_CHANGE * reading.changes + _BY_LINK * effect.changes
     if not requested and (effect.is_repeat or lasting < needed):
         return None

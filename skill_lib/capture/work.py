@@ -85,7 +85,7 @@ class Tracker:
     def _place(self, said: Statement) -> bool:
         reading, closes_it = said.reading, _CLOSE_IT.search(said.text)
         going, ends = reading.chance("todo", "step"), reading.chance("done")
-        if reading.changes > _CHANGES and not times_in(
+        if is_dropped := reading.changes > _CHANGES and not times_in(
             said.text, self._when.date()
         ):  # a new day would move it
             going, ends = going - (moved := _THEN_ENDS * reading.chance("todo")), ends + moved
@@ -104,7 +104,7 @@ class Tracker:
         text = with_dates(clip(flatten(said.text), _NAME_CHARS), self._when.date())
         if task and fit > (_JOINS_ANEW if reading.chance("todo") > _SURELY_NEW else _JOINS):
             self._put(task._replace(said=Entry(text, self._when), heard_next=""))
-        elif reading.chance("todo") + _NEWS_OPENS * reading.chance("step") > _OPENS:
+        elif not is_dropped and reading.chance("todo") + _NEWS_OPENS * reading.chance("step") > _OPENS:
             self._put(Task(self._name(said.text), said=Entry(text, self._when)))
         else:
             return False
