@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from skill_lib.capture import rules
-from skill_lib.capture.changes import Effect, Known
+from skill_lib.capture.changes import LIKELY, Effect, Known
 from skill_lib.capture.events import Coming
 from skill_lib.capture.judge import Judge
 from skill_lib.notes.entries import Entry, flatten
@@ -21,7 +21,7 @@ _STATE = "captured"
 LASTS = 0.7  # the chance from which a statement is taken to last
 # What capture needs. Higher means less junk and more misses; a miss is still in the conversation log. Missing
 # an allergy costs more than keeping a joke about one, and many a joke sounds like a wish or a decision.
-_NEEDED, _IF_VITAL, _OTHERWISE = {"health": 0.55, "like": LASTS, "self": LASTS, "rule": 0.8}, 0.45, 0.9
+_NEEDED, _IF_VITAL, _OTHERWISE = {"health": 0.55, "like": LASTS, "self": LASTS, "rule": 0.8}, 0.3, 0.9
 # Less is needed of what may change a fact, so that the old one does not stand alone.
 _BY_CHANGE, _BY_LINK = 0.3, 1.6
 _IF_IT_ENDS, _ON_WORK = 0.5, 0.5
@@ -115,7 +115,10 @@ def _tag(said: Said, kind: str, effect: Effect) -> str:
         return "insight"
     if kind == "health" and _VITAL.search(text):
         return "preference"
-    old = effect.beside.tag if effect.beside and effect.changes > _MOVES and kind != "rule" else None
+    moves = effect.changes > (LIKELY if kind == "rule" else _MOVES)
+    old = effect.beside.tag if effect.beside and moves else None
+    if old == "instruction" == _TAGS[kind]:
+        return old
     if old in ("preference", "instruction", "profile"):
         return "profile" if old == "profile" else "preference"
     return "preference" if kind == "health" and reading.topic == "food" else _TAGS[kind]

@@ -19,9 +19,9 @@ _SINCE_LINES = 3
 _NAME_CHARS, _ASKED_CHARS, _ANSWERED_CHARS = 120, 70, 120
 _READ_CHARS = 4_000
 # Chances of a statement: that it is about work at all, that it opens some, and that it ends some.
-_ON_WORK, _OPENS, _ENDS = 0.1, 0.5, 0.3
-_ENDS_ITS_TASK = 0.35  # of news on a task: the share of that chance which says that it is over
-_NEWS_OPENS = 0.6  # news of work that no card has counts less than a to-do
+_ON_WORK, _OPENS, _ENDS = 0.1, 0.45, 0.3
+_ENDS_ITS_TASK = 0.45  # of news on a task: the share of that chance which says that it is over
+_NEWS_OPENS = 0.7  # news of work that no card has counts less than a to-do
 _CHANGES, _THEN_ENDS = 0.7, 0.5  # "I no longer need to" sounds like a to-do, and that share of it is an end
 _MAY_OPEN = 0.3  # is enough when the work goes on for a second turn
 # Chances that it is on a task's matter.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from skill_lib.notes.entries import Entry, fingerprint, flatten
@@ -43,7 +43,11 @@ class Corrections:
         named = {*identities, *(name for text in old for name in names_of(text)[:2])}
         replaces = tuple(sorted(named.difference(names_of(new_text))))
         was = clip(flatten(old[0]), QUOTED_CHARS) if old else ""
-        return Marks(replaces=replaces, at=self.stamp(when), was=was) if replaces else NO_MARKS
+        return (
+            Marks(replaces=replaces, at=self._stamp_for(when, replaces=replaces), was=was)
+            if replaces
+            else NO_MARKS
+        )
 
     def with_revival(self, entry: Entry, subject: str = "") -> Entry:
         """A corrected fact holds again if it is said anew, but not if its old message is read again."""
@@ -54,7 +58,9 @@ class Corrections:
         if entry.when and self._workspace.local(entry.when) <= changes[-1].at:
             return entry
         revives = tuple(sorted({name for change in changes for name in names.intersection(change.replaces)}))
-        return entry._replace(marks=entry.marks._replace(revives=revives, at=self.stamp(entry.when)))
+        return entry._replace(
+            marks=entry.marks._replace(revives=revives, at=self._stamp_for(entry.when, revives=revives))
+        )
 
     def revive(self, text: str, subject: str = "") -> None:
         self.note(self.with_revival(Entry(text), subject).marks)
@@ -91,6 +97,16 @@ class Corrections:
 
     def stamp(self, when: datetime | None) -> str:
         return self._workspace.local(when).isoformat(timespec="seconds")
+
+    def _stamp_for(
+        self, when: datetime | None, replaces: Iterable[str] = (), revives: Iterable[str] = ()
+    ) -> str:
+        """A change and its reversal in one second may stand in different files, and must keep their order."""
+        at = self._workspace.local(when).replace(microsecond=0)
+        for change in self._changes():
+            if change.at == at and ({*replaces} & {*change.revives} or {*revives} & {*change.replaces}):
+                at += timedelta(seconds=1)
+        return self.stamp(at)
 
     def _changes(self) -> list[_Change]:
         """Oldest first."""

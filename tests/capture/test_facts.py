@@ -55,7 +55,8 @@ def logged(memory):
 @pytest.mark.parametrize(("text", "home"), FACTS)
 def test_a_fact_said_in_passing_goes_to_one_home(memory, clock, snapshot, text, home):
     take_turns(memory, [Turn(text, clock.now)])
-    holders = {path for path, data in snapshot().items() if text.encode() in data}
+    fact = text.removeprefix("By the way, ").encode()
+    holders = {path for path, data in snapshot().items() if fact in data}
     assert holders == {home, ".memory-system/conversations/2026-03-04.md"}
 
 

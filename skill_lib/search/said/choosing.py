@@ -18,10 +18,11 @@ from skill_lib.store import layout
 from skill_lib.text import lexicon
 from skill_lib.text.sentences import is_small_talk
 
-_LEAST_CHANCE = 0.006  # lower pads a recall with lines that seldom help
-_MOST_CHOSEN, _MOST_QUOTED = 24, 14
+_LEAST_CHANCE = 0.002  # lower pads a recall with lines that seldom help
+_MOST_CHOSEN, _MOST_QUOTED = 24, 18
 _LEADING = 0.08  # a line this likely to be needed brings what may replace it
 _SHARED = 0.3  # of an exchange's chance, with a sentence of its reply, where a reply is asked for
+_SHARED_WITH_OWN = 0.06  # with another statement of the owner's message
 _LINE_COST = 40  # characters, beside a line's own
 _IS_OVER = 0.5
 _SIGNS_NAMED = 2
@@ -51,6 +52,11 @@ def chosen(
     if asked.intent.last > _IS_OVER or not ranking.speaks(pool, best, mode):
         return
     likely = _with_their_exchanges([(chance, pool.chunks[row.key], row) for chance, row in best], pool)
+    if asked.intent.due > _IS_OVER:
+        first, last = map(str, asked.coming)
+        likely = [
+            each for each in likely if not each[1].due or first <= each[1].due <= last or each[0] > _IS_OVER
+        ]
     likely.sort(key=lambda each: -each[0] / (len(each[1].text) + _LINE_COST))
     # A line that the model holds already matters only if it may have been replaced.
     wanted = (
@@ -77,7 +83,9 @@ def _with_their_exchanges(ranked: list[_Ranked], pool: Pool) -> list[_Ranked]:
         (chance + (held[exchange_of(chunk)] - chance) * share, chunk, row)
         for chance, chunk, row in ranked
         for share in [
-            for_a_reply + _SHARED / 10 if chunk.tag == ASSISTANT else _SHARED / 5 * (chunk.about != NO_TOPIC)
+            for_a_reply + _SHARED / 10
+            if chunk.tag == ASSISTANT
+            else _SHARED_WITH_OWN * (0.3 if chunk.about == NO_TOPIC else 1)
         ]
     ]
     shared.sort(key=lambda each: -each[0])

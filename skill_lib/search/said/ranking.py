@@ -15,7 +15,7 @@ from skill_lib.text.learned.meaning import meaning
 from skill_lib.text.learned.model import model, softmax
 
 # Higher is silent for more general requests, and for more real questions.
-SPEAKS = 0.5
+SPEAKS = 0.2
 _WEEK = 7
 _USUAL_CHARS = 60
 

@@ -25,8 +25,8 @@ TOPICS = (
 LASTING = ("rule", "like", "health", "self", "who", "decided", "error", "learned", "wish")
 OUTSIDE, BEGINS, GOES_ON = range(3)
 # A clause is cut from a statement only when this sure. Half a fact is worse than a fact with its preamble.
-_SURELY_OUTSIDE, _SURELY_BEGINS = 0.8, 0.8
-_AT_A_FULL_STOP = 0.3  # less is needed there
+_SURELY_OUTSIDE, _SURELY_BEGINS = 0.9, 0.8
+_AT_A_FULL_STOP = 0.3  # less is needed there, in tidy prose. Hasty sentences lean on each other
 _SHORTEST_LEAD_IN = 13  # characters; "By the way," is not worth a cut
 _SENTENCE_END = lexicon.pattern(r"(?:[。！？；\n]|[.!?;] )\s*$")
 _GOES_ON = lexicon.pattern("(?i){goes_on_in_tidy_prose}")
@@ -78,10 +78,15 @@ class Statement(NamedTuple):
 
 def clauses(message: str) -> list[tuple[int, int]]:
     """Every place where a statement might start or end, as spans."""
-    is_tidy = message[:1].isupper() and message.endswith((".", "!", "?"))  # so its marks can be trusted
+    is_tidy = _is_tidy(message)
     found = (match.start() for match in _CLAUSE_START.finditer(message))
     starts = sorted({0, len(message), *(at for at in found if not (is_tidy and _GOES_ON.match(message, at)))})
     return list(pairwise(starts))
+
+
+def _is_tidy(message: str) -> bool:
+    """Whether its writer punctuates, so that the marks can be trusted."""
+    return not message[:1].islower() and message.endswith((".", "!", "。", "！", *QUESTION_MARKS))
 
 
 def clause_features(message: str, spans: list[tuple[int, int]]) -> Iterator[set[str]]:
@@ -100,8 +105,8 @@ def parts(message: str) -> list[str]:
         clause = message[start:end]
         chances = model("clauses").chances(seen, meaning(clause).vector())
         has_ended = _SENTENCE_END.search(found[-1])
-        less = _AT_A_FULL_STOP * bool(has_ended)
-        is_outside = chances[OUTSIDE] > _SURELY_OUTSIDE - less / 2
+        less = _AT_A_FULL_STOP * bool(has_ended and _is_tidy(message))
+        is_outside = chances[OUTSIDE] > _SURELY_OUTSIDE - less
         if is_outside:
             is_new = not was_outside or bool(has_ended)
         elif was_outside:
