@@ -29,7 +29,10 @@ class View(NamedTuple):
     words: Words
 
     def is_news(self, entry: Entry) -> bool:
-        return self.threads.of(entry)[0].text not in self.told
+        thread = self.threads.of(entry)
+        # The index block has the whole thread of a preference, wherever its newest entry stands.
+        is_in_index = len(thread) > 1 and thread[0].text.rstrip(".。") in self.index_block
+        return thread[0].text not in self.told and not is_in_index
 
     def dated_bullet(self, entry: Entry) -> str:
         """Of its whole thread, which then counts as told."""

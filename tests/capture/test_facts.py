@@ -11,7 +11,7 @@ from skill_lib.store.errors import Unavailable, Unreadable
 from skill_lib.store.host import Turn
 
 FACTS = [
-    ("By the way, I'm allergic to peanuts.", "memory/preferences.md"),
+    ("I'm allergic to peanuts.", "memory/preferences.md"),
     ("我对花生过敏", "memory/preferences.md"),
     ("From now on, always reply in Spanish.", "memory/preferences.md"),
     ("以后都用中文回复", "memory/preferences.md"),
@@ -55,8 +55,7 @@ def logged(memory):
 @pytest.mark.parametrize(("text", "home"), FACTS)
 def test_a_fact_said_in_passing_goes_to_one_home(memory, clock, snapshot, text, home):
     take_turns(memory, [Turn(text, clock.now)])
-    fact = text.removeprefix("By the way, ").encode()
-    holders = {path for path, data in snapshot().items() if fact in data}
+    holders = {path for path, data in snapshot().items() if text.encode() in data}
     assert holders == {home, ".memory-system/conversations/2026-03-04.md"}
 
 

@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from skill_lib.notes.identity import identity
+from skill_lib.notes.marks import Marks
 from skill_lib.text.budget import fair_shares
 
 
@@ -112,3 +114,11 @@ def test_no_note_can_pose_as_a_part_of_the_prompt(memory, root, mark):
     ]
     for shown in (*inside, (root / "MEMORY.md").read_text("utf-8")):
         assert mark not in shown and "y as List<int>" in shown
+
+
+def test_a_decision_that_follows_a_preference_is_not_told_again_after_the_index(memory):
+    memory.observe("I work from the office", "preference")
+    follows = Marks(follows=(identity("I work from the office"),))
+    memory.record("We go fully remote in May", "decision", marks=follows)
+
+    assert memory.wake().count("fully remote") == 1
