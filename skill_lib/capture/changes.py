@@ -18,7 +18,7 @@ from skill_lib.text.learned.statements import TOPICS, Statement
 _POSSIBLE, LIKELY, _SURE, _SAYS_SO = 0.05, 0.4, 0.9, 0.8
 _IF_IT_ADDS = 0.1  # what looks like more on a matter is a change this often
 _A_NAME, _IF_NAMED = 0.95, 0.4  # a word this rare, and the chance that a change which has it is of that fact
-_REPEAT = 0.55
+_REPEAT, _NO_REPEAT = 0.55, 0.2  # the chance of a repeat, and that of a change which rules one out
 _ON_ITS_TOPIC = 0.1
 _BY_TOPIC, _BY_WORD, _NEWEST, _RAREST_WORDS = 16, 4, 8, 4  # how many facts are weighed
 _SEARCHED = 2_000  # of the newest facts, for a word
@@ -59,7 +59,7 @@ class Known:
         chance, figures = links[changed].replaces, meaning(said.text).figures
         for text, link in links.items():
             is_same = identity(text) == identity(said.text) or (
-                link.repeats > _REPEAT and link.replaces < _POSSIBLE * 4 and figures <= meaning(text).figures
+                link.repeats > _REPEAT and link.replaces < _NO_REPEAT and figures <= meaning(text).figures
             )
             if is_same and (changed == text or chance < _SURE):
                 return Effect(is_repeat=True)
@@ -67,8 +67,8 @@ class Known:
         beside = earlier[near] if _nearness(links[near]) > _POSSIBLE else None
         if chance > _SURE and said.reading.changes > _SAYS_SO:
             return Effect(self._corrections.replacing([changed], said.text, when), chance, beside=beside)
-        likely = [changed] * (chance > LIKELY)
-        return Effect(Marks(follows=tuple(map(identity, likely))), chance, beside=beside)
+        follows = (identity(changed),) if chance > LIKELY else ()
+        return Effect(Marks(follows=follows), chance, beside=beside)
 
     def _index(self, entry: Entry) -> None:
         self._facts.append(entry)

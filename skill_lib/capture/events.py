@@ -79,8 +79,10 @@ class Coming:
     def _put(self, entry: Entry, old: Entry | None, turn: Turn, *, is_sure: bool) -> Entry:
         if old:
             self._events.remove(old)
-            sure = self._corrections.replacing([old.text], entry.text, turn.when)
-            marks = sure if is_sure else Marks(follows=(identity(old.text),))
+            if is_sure:
+                marks = self._corrections.replacing([old.text], entry.text, turn.when)
+            else:
+                marks = Marks(follows=(identity(old.text),))
             entry = entry._replace(marks=marks._replace(until=entry.marks.until))
         if entry.tag != CANCELLED:
             self._events.append(entry)

@@ -85,10 +85,11 @@ class Tracker:
     def _place(self, said: Statement) -> bool:
         reading, closes_it = said.reading, _CLOSE_IT.search(said.text)
         going, ends = reading.chance("todo", "step"), reading.chance("done")
-        if is_dropped := reading.changes > _CHANGES and not times_in(
-            said.text, self._when.date()
-        ):  # a new day would move it
-            going, ends = going - (moved := _THEN_ENDS * reading.chance("todo")), ends + moved
+        # A change that names a day moves the task.
+        is_dropped = reading.changes > _CHANGES and not times_in(said.text, self._when.date())
+        if is_dropped:
+            share = _THEN_ENDS * reading.chance("todo")
+            going, ends = going - share, ends + share
         if going + ends < _ON_WORK and not closes_it:
             return False
         fits = self._fits(said)
@@ -101,11 +102,11 @@ class Tracker:
             for each in over:
                 self._changes[each.name] = Change(each.name, self._with_turn(each), is_done=True)
             return True
-        text = with_dates(clip(flatten(said.text), _NAME_CHARS), self._when.date())
+        text = self._name(said.text)
         if task and fit > (_JOINS_ANEW if reading.chance("todo") > _SURELY_NEW else _JOINS):
             self._put(task._replace(said=Entry(text, self._when), heard_next=""))
         elif not is_dropped and reading.chance("todo") + _NEWS_OPENS * reading.chance("step") > _OPENS:
-            self._put(Task(self._name(said.text), said=Entry(text, self._when)))
+            self._put(Task(text, said=Entry(text, self._when)))
         else:
             return False
         return True

@@ -95,9 +95,6 @@ class Corrections:
         exact, loose = identity(text, subject), fingerprint(text)
         return {r["new"] for r in self.of_format_1() if (exact if "identity" in r else loose) in r["old"]}
 
-    def stamp(self, when: datetime | None) -> str:
-        return self._workspace.local(when).isoformat(timespec="seconds")
-
     def _stamp_for(
         self, when: datetime | None, replaces: Iterable[str] = (), revives: Iterable[str] = ()
     ) -> str:
@@ -106,7 +103,7 @@ class Corrections:
         for change in self._changes():
             if change.at == at and ({*replaces} & {*change.revives} or {*revives} & {*change.replaces}):
                 at += timedelta(seconds=1)
-        return self.stamp(at)
+        return at.isoformat(timespec="seconds")
 
     def _changes(self) -> list[_Change]:
         """Oldest first."""

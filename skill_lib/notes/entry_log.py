@@ -105,17 +105,20 @@ class EntryLog(Note):
         """Each turn asks, so the entries that we append are parsed without all the others."""
         note, (old, entries) = self._workspace.read_or_skip(path), self._parsed.get(path, ("", []))
         if note != old:
-            lines = lines_of(note[len(old) :])
-            added = [parse_entry(line, number) for number, line in enumerate(lines, old.count("\n") + 1)]
-            goes_on = (
-                entries and entries[-1].line == old.count("\n") and note.startswith(old) and old[-1] == "\n"
-            )
-            is_ours = goes_on and all(
-                e.when and e.text and n.startswith("- [") for e, n in zip(added, lines, strict=True)
-            )
-            entries = entries + added if is_ours else entries_of(note)
+            added = _appended(old, note) if entries and entries[-1].line == old.count("\n") else None
+            entries = entries_of(note) if added is None else entries + added
             self._parsed[path] = (note, entries)
         return entries
+
+
+def _appended(old: str, note: str) -> list[Entry] | None:
+    """The entries that `note` has after `old`; None if it differs in any other way."""
+    if not (old.endswith("\n") and note.startswith(old)):
+        return None
+    lines = lines_of(note[len(old) :])
+    added = [parse_entry(line, number) for number, line in enumerate(lines, old.count("\n") + 1)]
+    are_ours = all(line.startswith("- [") for line in lines) and all(e.when and e.text for e in added)
+    return added if are_ours else None
 
 
 class Decisions(EntryLog):

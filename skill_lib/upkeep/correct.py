@@ -41,8 +41,11 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
     text, workspace = checked(text), library.workspace
     with workspace.change("correct"):
         copies, chunks = Copies.of(workspace), library.finder.chunks()
-        hit, found = copies.hit(library.finder, hit_id), library.finder.detail(hit_id).hit
-        meant = Phrase(parse_entry(found.content).text) if _is_message(hit) else own_words(hit)
+        hit = copies.hit(library.finder, hit_id)
+        if _is_message(hit):  # the id names one statement of it
+            meant = Phrase(parse_entry(library.finder.detail(hit_id).hit.content).text)
+        else:
+            meant = own_words(hit)
         if message := copies.message_behind(hit):
             hit, meant = message, _statement(card_words(hit), message, chunks, text)
         if says(hit.text, text) or wording(meant.text) == wording(text):

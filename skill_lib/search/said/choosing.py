@@ -78,15 +78,15 @@ def _with_their_exchanges(ranked: list[_Ranked], pool: Pool) -> list[_Ranked]:
     held: dict[Exchange, float] = defaultdict(float)
     for chance, chunk, _ in ranked:
         held[exchange_of(chunk)] += chance
-    for_a_reply = _SHARED * pool.asked.intent.answer
+
+    def share(chunk: Chunk) -> float:
+        if chunk.tag == ASSISTANT:
+            return _SHARED * pool.asked.intent.answer + _SHARED / 10
+        return _SHARED_WITH_OWN * (0.3 if chunk.about == NO_TOPIC else 1)
+
     shared = [
-        (chance + (held[exchange_of(chunk)] - chance) * share, chunk, row)
+        (chance + (held[exchange_of(chunk)] - chance) * share(chunk), chunk, row)
         for chance, chunk, row in ranked
-        for share in [
-            for_a_reply + _SHARED / 10
-            if chunk.tag == ASSISTANT
-            else _SHARED_WITH_OWN * (0.3 if chunk.about == NO_TOPIC else 1)
-        ]
     ]
     shared.sort(key=lambda each: -each[0])
     return [each for each in shared[:_MOST_CHOSEN] if each[0] > _LEAST_CHANCE]

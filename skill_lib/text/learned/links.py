@@ -37,11 +37,11 @@ def link(earlier: Statement, later: Statement, cosine: float | None = None) -> L
     weights = model("links-edge" if cosine is None else "links-standard")
     found = Link(*weights.chances(*link_features(earlier, later, cosine)))
     # A sum of weights cannot learn that one word turns a repeat into its opposite.
-    turns = denies(earlier.text) != denies(later.text)
+    turns = _one_denies(earlier.text, later.text)
     if (
         found.other < _AKIN
         and later.reading.chance("rule", "like") > _AKIN
-        and same_words(earlier.text, later.text)
+        and _same_words(earlier.text, later.text)
     ):
         return Link(0, 0, not turns, turns)
     return found._replace(adds=found.adds + found.repeats, repeats=0) if turns else found
@@ -93,7 +93,7 @@ def link_features(earlier: Statement, later: Statement, cosine: float | None) ->
     return names, numbers
 
 
-def same_words(earlier: str, later: str) -> bool:
+def _same_words(earlier: str, later: str) -> bool:
     """Apart from how they frame a rule or a taste, and from a denial."""
     old, new = (meaning(_NEGATION.sub(" ", unframed(text))) for text in (earlier, later))
     return bool(old.words) and {rough_stem(w.text) for w in old.words} == {
@@ -101,8 +101,9 @@ def same_words(earlier: str, later: str) -> bool:
     }
 
 
-def denies(text: str) -> bool:
-    return bool(cues(text) & _AGAINST or _NEGATION.search(text))
+def _one_denies(earlier: str, later: str) -> bool:
+    old, new = (bool(cues(text) & _AGAINST or _NEGATION.search(text)) for text in (earlier, later))
+    return old != new
 
 
 def _difference(earlier: str, later: str) -> str:
@@ -111,7 +112,7 @@ def _difference(earlier: str, later: str) -> str:
         {rough_stem(word.text) for word in meaning(unframed(text)).words if word.rarity > _TELLING}
         for text in (earlier, later)
     )
-    turns = denies(earlier) != denies(later)
+    turns = _one_denies(earlier, later)
     return f"{bool(old & new)} -{min(len(old - new), 2)} +{min(len(new - old), 2)} {1 + turns}"
 
 
