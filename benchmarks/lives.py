@@ -26,7 +26,8 @@ from skill_lib.text.terms import squash
 class Owner:
     """A workspace, and the clock of the life that is lived in it."""
 
-    def __init__(self, folder, life, mode):
+    def __init__(self, folder, life, mode, after_conversation):
+        self.after_conversation = after_conversation
         self.zone, self.session = ZoneInfo(life["timezone"]), None
         self.now = self.time_of(life["events"][0])
         self.memory = Memory(folder, mode=mode, clock=lambda: self.now)
@@ -40,6 +41,7 @@ class Owner:
         """What the host and the nightly job do until then."""
         if self.session and self.session != event["session"]:
             self.memory.end_session(self.session)
+            self.after_conversation(self)
             self.session = None
         yesterday, self.now = self.now.date(), self.time_of(event)
         if self.now.date() > yesterday:
@@ -58,8 +60,11 @@ class Owner:
 
 
 @contextmanager
-def owner_of(life, mode):
-    with tempfile.TemporaryDirectory() as folder, (owner := Owner(folder, life, mode)).memory:
+def owner_of(life, mode, after_conversation=id):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        (owner := Owner(folder, life, mode, after_conversation)).memory,
+    ):
         yield owner
 
 
@@ -85,9 +90,9 @@ def checks(probe, standing, beside):
         yield "quiet", "", OPEN not in beside
 
 
-def figures(life, mode, *, misses=False):
+def figures(life, mode, after_conversation=id, *, misses=False):
     """Pairs of a measure and its value at one probe."""
-    with owner_of(life, mode) as owner:
+    with owner_of(life, mode, after_conversation) as owner:
         for event in life["events"]:
             owner.reach(event)
             if "say" in event:

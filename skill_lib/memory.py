@@ -26,6 +26,7 @@ from skill_lib.store.workspace import Clock, Workspace
 
 if TYPE_CHECKING:
     from skill_lib.capture.facts import Captured
+    from skill_lib.capture.reflection import Complete, Reflected, Reflection
     from skill_lib.insight import Insight
     from skill_lib.notes.agenda import Event
     from skill_lib.notes.learnings import Lesson
@@ -181,6 +182,23 @@ class Memory(Library):
         from skill_lib.capture.history import capture_history
 
         return capture_history(self, file and Path(file), since, dry_run=dry_run, progress=progress)
+
+    @cached_property
+    def reflection(self) -> Reflection:
+        from skill_lib.capture.reflection import Reflection
+
+        return Reflection(self)
+
+    def reflect(
+        self, complete: Complete | None = None, *, since: datetime | None = None, dry_run: bool = False
+    ) -> Reflected:
+        """Have a model read the conversations that it has not read, or all those from `since` on.
+
+        `complete` takes a prompt and returns the reply. Without it the model is that of the settings, if the
+        owner agreed. A model that fails is told in the result's `fault`, and not raised.
+        """
+        with named_os_errors():
+            return self.reflection.run(complete, since=since, dry_run=dry_run)
 
     def resolve(self, entry_id: str) -> Lesson:
         """Close a lesson, named by its own id or by that of a search hit in it."""

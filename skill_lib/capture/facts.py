@@ -11,6 +11,7 @@ from skill_lib.capture.judge import Judge
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import Entry, as_text
 from skill_lib.notes.identity import identity
+from skill_lib.notes.marks import Marks
 from skill_lib.search import Library
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store.errors import OverLimit, Unreadable
@@ -102,7 +103,9 @@ def _log(library: Library, turns: list[Turn]) -> None:
     library.conversation.expire()
     if library.workspace.config["log.enabled"]:
         library.conversation.add(
-            Entry(text, turn.when, tag, turn.source)
+            Entry(
+                text, turn.when, tag, turn.source, marks=Marks(typed=rules.typed_mark(text) * (tag == OWNER))
+            )
             for turn in turns
             for tag, text in ((OWNER, turn.text), (ASSISTANT, turn.reply))
         )

@@ -27,8 +27,8 @@ _BY_CHANGE, _BY_LINK = 0.3, 1.6
 _IF_IT_ENDS, _ON_WORK = 0.5, 0.5
 _WORTH_WEIGHING = 0.01
 _MOVES = 0.05  # from this chance of a change, it goes to the old fact's home
-_VITAL = lexicon.pattern("(?i){vital}")
-_TAGS = {
+VITAL = lexicon.pattern("(?i){vital}")
+TAGS = {
     **{"rule": "instruction", "like": "preference", "health": "profile", "self": "profile", "who": "entity"},
     **{"decided": "decision", "error": "error", "learned": "learning", "wish": "feature"},
 }
@@ -94,8 +94,8 @@ def _fact(said: Said, known: Known) -> Entry | None:
         return None
     is_lesson = kind in ("error", "learned", "wish")
     effect = Effect() if is_lesson else known.effect_of(said.statement, turn.when, turn.source)
-    needed = _IF_VITAL if _VITAL.search(text) else _NEEDED.get(kind, _OTHERWISE)
-    if has_ended(Entry(text, turn.when, _TAGS[kind]), date.max):  # a wrong one soon leaves by itself
+    needed = _IF_VITAL if VITAL.search(text) else _NEEDED.get(kind, _OTHERWISE)
+    if has_ended(Entry(text, turn.when, TAGS[kind]), date.max):  # a wrong one soon leaves by itself
         needed = min(needed, _IF_IT_ENDS)
     if effect.beside and reading.chance("todo", "step", "done", "event") < _ON_WORK:
         needed -= _BY_CHANGE * reading.changes + _BY_LINK * effect.changes
@@ -113,12 +113,12 @@ def _tag(said: Said, kind: str, effect: Effect) -> str:
     # A fact that the owner asks to keep is no error of the agent's, nor a wish, unless it clearly is.
     if said.requested and kind in ("error", "wish") and reading.chance(kind) < LASTS:
         return "insight"
-    if kind == "health" and _VITAL.search(text):
+    if kind == "health" and VITAL.search(text):
         return "preference"
     moves = effect.changes > (LIKELY if kind == "rule" else _MOVES)
     old = effect.beside.tag if effect.beside and moves else None
-    if old == "instruction" == _TAGS[kind]:
+    if old == "instruction" == TAGS[kind]:
         return old
     if old in ("preference", "instruction", "profile"):
         return "profile" if old == "profile" else "preference"
-    return "preference" if kind == "health" and reading.topic == "food" else _TAGS[kind]
+    return "preference" if kind == "health" and reading.topic == "food" else TAGS[kind]

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from skill_lib.notes import blocks
+from skill_lib.notes.entries import Entry, flatten
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip, unfenced
 from skill_lib.text.secrets import MASK
@@ -20,7 +21,12 @@ _TERSE_TERMS = 6
 _QUOTED_BLOCK = lexicon.pattern(r'(?ms)```.*?(?:```|\Z)|"{3}.*?(?:"{3}|\Z)|^[ \t]*>[^\n]*|^{forwarded}.*')
 _QUOTATION = re.compile(r'"[^"]{1,2000}"|“[^“”]{1,2000}”|「[^「」]{1,2000}」')
 _LONGEST_QUOTED_NAME = 0.5  # of the message; past that, the message is about the quotation
-_HANDS_OVER = lexicon.pattern(r"(?i){hands_over}[^:：\n.。]{0,40}(?:[:：](?!\d|//)|\n)")
+_HANDS_OVER = lexicon.pattern(
+    r"(?i){hands_over}[^:：\n.。]{0,40}(?:[:：](?!\d|//)|\n)"
+    r"|\A[^\n]{0,200}?{points_below}[^\n]{0,40}\n[ \t]*\n"
+)
+_LONGEST_LINE = 1_500  # that is read whole by a model which can judge for itself
+_LONGEST_QUOTED_BYTES = 80  # of a name or a title
 _THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thought|antthinking|reasoning)"
 # A template may open the thought itself, so that the reply holds only its end. One that was cut off has none.
 _REASONING = lexicon.pattern(
@@ -65,9 +71,7 @@ def own_words(message: str) -> list[OwnWords]:
     text = _QUOTED_BLOCK.sub("\n", message).strip()
     if is_off_the_record(text):
         return []
-    pasted = _HANDS_OVER.search(text[: TYPED_CHARS * 2])
-    # "Remember, whenever I write: …" is a rule about pasting, not a paste.
-    if pasted and not (_ASKS_FIRST.search(text[: pasted.end()]) and _is_request(text)):
+    if pasted := _handed_over(text):
         text = " ".join(sentences(text[: pasted.start()] + "…")[:-1])
     if len(text) <= TYPED_CHARS or (len(text) <= _REQUEST_CHARS and _ASKS_FIRST.match(text)):
         parts = [text]
@@ -80,6 +84,31 @@ def own_words(message: str) -> list[OwnWords]:
     return [said for said in found if said.requested or _may_be_a_fact(said.text)]
 
 
+def typed_mark(message: str) -> tuple[str, ...]:
+    """For the log, which joins a message's lines, and so loses the signs of what was pasted."""
+    head, tail = _typed_ends(message) if "\n" in message else (message, "")
+    return () if head == message else (str(len(flatten(head))), str(len(flatten(tail))))
+
+
+def typed_parts(logged: Entry) -> list[str]:
+    """The parts of a logged message that the owner wrote. Something was pasted between any two."""
+    text, mark = logged.text, logged.marks.typed
+    if len(mark) == 2 and all(map(str.isdecimal, mark)):
+        head, tail = text[: int(mark[0])], text[len(text) - int(mark[1]) :]
+    else:
+        head, tail = _typed_ends(text)
+    found = [text] if head == text else [head, tail]
+    for quotation in _QUOTATION.findall(text):
+        if len(quotation.encode()) > _LONGEST_QUOTED_BYTES:
+            found = [piece for part in found for piece in part.split(quotation)]
+    return [flatten(part) for part in found]
+
+
+def is_quoted(text: str, start: int, end: int) -> bool:
+    """Whether that span lies inside quotation marks."""
+    return any(found.start() <= start and end <= found.end() for found in _QUOTATION.finditer(text))
+
+
 def with_question(text: str, before: str) -> str:
     """The owner's words, after the assistant's question if they make no sense without it."""
     asked = "".join(sentences(before[-_REQUEST_CHARS:])[-1:])
@@ -87,6 +116,25 @@ def with_question(text: str, before: str) -> str:
     if asked.endswith(QUESTION_MARKS) and (is_terse or _LEANS_BACK.match(text)):
         return f"({clip(asked, _QUESTION_CHARS)}) {text}"
     return text
+
+
+def _handed_over(text: str) -> re.Match[str] | None:
+    pasted = _HANDS_OVER.search(text[: TYPED_CHARS * 2])
+    # "Remember, whenever I write: …" is a rule about pasting, not a paste.
+    return None if pasted and _ASKS_FIRST.search(text[: pasted.end()]) and _is_request(text) else pasted
+
+
+def _typed_ends(message: str) -> tuple[str, str]:
+    """What stands before anything pasted, and after it where its end is marked."""
+    quoted = list(_QUOTED_BLOCK.finditer(message))
+    head, tail = (message[: quoted[0].start()], message[quoted[-1].end() :]) if quoted else (message, "")
+    if pasted := _handed_over(head):
+        is_fenced = not head[pasted.end() :].strip()
+        head, tail = head[: pasted.end()], tail * is_fenced
+    if len(head) > (TYPED_CHARS if "\n" in head.strip() else _LONGEST_LINE) and not _ASKS_FIRST.match(head):
+        head = head.partition("\n")[0]
+        head = head if len(head) <= TYPED_CHARS else sentences(head[:TYPED_CHARS])[0]
+    return head[:_REQUEST_CHARS], tail if len(tail) <= TYPED_CHARS and not _handed_over(tail) else ""
 
 
 def _is_request(text: str) -> bool:

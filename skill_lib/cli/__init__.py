@@ -16,6 +16,7 @@ _FAMILIES = {
     "workspace": "init config wake history undo version",
     "handoff": "handoff agenda working-memory",
     "notes": "decision observe core resolve auto-capture correct forget",
+    "reflect": "reflect",
     "brain": "brain brain-check",
     "search": "search recall preview index stats export",
     "upkeep": "checkpoint archive slim health backup restore",

@@ -1,10 +1,11 @@
 """What the commands share: text arguments, `--json`, dates and progress."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from functools import wraps
 from typing import Any
 
@@ -15,7 +16,9 @@ from skill_lib.store.edits import decode
 from skill_lib.store.errors import OverLimit
 from skill_lib.store.limits import NOTE_BYTES
 from skill_lib.store.workspace import Progress
-from skill_lib.text.dates import find_date
+from skill_lib.text.dates import find_date, is_plausible
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -81,6 +84,15 @@ def progress(label: str) -> Iterator[Progress]:
             bars[0].update(done - bars[0].pos)
 
         yield report
+
+
+def start_of(memory: Memory, since: str) -> datetime:
+    """What `--since` names."""
+    if span := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([mhdw])", since.strip().lower()):
+        return memory.workspace.now() - timedelta(**{_UNITS[span[2]]: float(span[1])})
+    if (day := find_date(since)) and is_plausible(day):
+        return memory.workspace.local(datetime.combine(day, time()))
+    raise click.BadParameter(f"{since!r} is neither a span, such as 6h, nor a date.", param_hint="--since")
 
 
 def _json_default(value: object) -> str:

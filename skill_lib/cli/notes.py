@@ -1,21 +1,18 @@
 """Commands that save facts, list them and take them back."""
 
-import re
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from pathlib import Path
 
 import click
 
-from skill_lib.cli.common import DATE, TEXT, Output, prints, progress
+from skill_lib.cli.common import DATE, TEXT, Output, prints, progress, start_of
 from skill_lib.memory import Memory
 from skill_lib.notes.core import ADDED, PINNED
 from skill_lib.notes.entries import Entry, Saved, format_entry
 from skill_lib.store import layout
 from skill_lib.text.budget import clip
-from skill_lib.text.dates import find_date, is_plausible
 from skill_lib.text.secrets import redact
 
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _SHOWN_CHARS = 200
 
 
@@ -151,21 +148,13 @@ def auto_capture(memory: Memory, since: str | None, file: Path | None, dry_run: 
 
     Example: openclaw-mem auto-capture --since 6h --dry-run
     """
-    start = None if since is None else _start(memory, since)
+    start = None if since is None else start_of(memory, since)
     with progress("Reading messages") as report:
         captured = memory.auto_capture(file=file, since=start, dry_run=dry_run, progress=report)
     lines = [f"[{fact.when:%Y-%m-%d %H:%M}] [{fact.tag}] {fact.text}" for fact in captured]
     outcome = "would_save" if dry_run else "saved"
     lines.append(memory.workspace.say(f"capture.{outcome if captured else 'nothing'}", count=len(captured)))
     return [{"tag": f.tag, "text": f.text, "source": f.source} for f in captured], "\n".join(lines)
-
-
-def _start(memory: Memory, since: str) -> datetime:
-    if span := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([mhdw])", since.strip().lower()):
-        return memory.workspace.now() - timedelta(**{_UNITS[span[2]]: float(span[1])})
-    if (day := find_date(since)) and is_plausible(day):
-        return memory.workspace.local(datetime.combine(day, time()))
-    raise click.BadParameter(f"{since!r} is neither a span, such as 6h, nor a date.", param_hint="--since")
 
 
 @click.command()

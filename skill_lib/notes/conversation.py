@@ -16,6 +16,7 @@ OWNER = "owner"
 ASSISTANT = "assistant"
 # Enough for an answer's point. More would fill the log, and every search, with the model's prose.
 ASSISTANT_CHARS = 400
+SILENCE = timedelta(hours=1)  # ends a conversation
 _STATE = "conversation"
 
 
@@ -42,6 +43,16 @@ class Conversation(Note):
             for entry in sorted(entries, key=lambda entry: entry.when or start):
                 if entry.when and entry.when >= start:
                     yield path, entry.line, entry
+
+    def message_behind(self, entry: Entry) -> Entry | None:
+        """The owner's message that a fact or an event was captured from. An event's day is after it."""
+        if entry.is_captured and entry.when:
+            for path in reversed(list(self._paths(date.min, entry.when.date() + timedelta(1)))):
+                if str(entry.source) in (note := self._workspace.read_or_skip(path)):
+                    return next(
+                        (e for e in _entries(note) if (e.source, e.tag) == (entry.source, OWNER)), None
+                    )
+        return None
 
     def expire(self) -> None:
         """Drop the assistant's lines that have outlived `log.assistant_days`."""

@@ -23,7 +23,9 @@ _STAMP = lexicon.pattern(
     rf"(?:[*]{{0,2}} ?[\]】］)）:：|][*:：]{{0,3}}|[*]{{0,2}}\s)\s*"
 )
 _TAG = lexicon.pattern(r"[*]{0,2}[\[【［]([^\[\]【】［］]{1,40})[\]】］](?!\()[*]{0,2}\s*")
+COPIED_FROM = "from "
 _SOURCE_START = "<!-- source: "
+_PUT_BEFORE = re.compile(r"^\(.*?[?？]\) |^\([^()]{1,80}\) ")
 _MESSAGE_MARK = re.compile(r" #[0-9a-f]{8}$")
 # A terminal's colour codes, and characters that are not text.
 _NOT_TEXT = lexicon.pattern(r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\ufeff\ud800-\udfff]")
@@ -41,6 +43,16 @@ class Entry(NamedTuple):
     def is_captured(self) -> bool:
         """From a message, and not written on purpose."""
         return bool(self.source and _MESSAGE_MARK.search(self.source))
+
+    @property
+    def is_guessed(self) -> bool:
+        """Captured, and not by the owner's model."""
+        return self.is_captured and not self.marks.by
+
+    @property
+    def said(self) -> str:
+        """Without the question or the subject that a capture put before the owner's words."""
+        return _PUT_BEFORE.sub("", self.text) if self.source else self.text
 
 
 class Saved(NamedTuple):
@@ -175,6 +187,11 @@ def gist(line: str) -> str:
 def fingerprint(line: str) -> str:
     """Names an entry's `gist` without holding it. A whole line and its bare text give the same."""
     return digest(gist(line))
+
+
+def copied_from(line: str) -> str:
+    """The source of a copy or a paraphrase, by which `correct` and `forget` find it from that line."""
+    return f"{COPIED_FROM}{fingerprint(redact(line))}"
 
 
 def digest(text: str) -> str:

@@ -80,6 +80,16 @@ class EntryLog(Note):
             workspace.append(self.path, text_of(lines), header=self.template + "\n")
         return [Saved(self.path, entry.text, entry.tag, added=True) for entry in entries]
 
+    def take_out(self, entry: Entry) -> None:
+        """For a captured entry that is moved or restated in the same change."""
+
+        def is_it(line: str) -> bool:
+            found = parse_entry(line) if entry.source and entry.source in line else None
+            return bool(found and (found.text, found.when) == (entry.text, entry.when))
+
+        if entry.source and entry.source in self._workspace.read_or_skip(self.path):
+            self._workspace.edit(self.path, lambda note: text_of([n for n in lines_of(note) if not is_it(n)]))
+
     def section(self, view: View) -> Section:
         lines = [
             view.dated_bullet(entry) for entry in self.latest(_LATEST_IN_BRIEF)[::-1] if view.is_news(entry)

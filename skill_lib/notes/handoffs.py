@@ -73,7 +73,7 @@ class Handoffs(Note):
         progress = Entry(checked(text), self._now())
         with self._workspace.change("handoff write"):
             tasks = self.tasks()
-            started_by_talk = [old for old in tasks if not old.progress]
+            started_by_talk = [old for old in tasks if not old.is_written]
             same = _named(tasks, name) or (
                 _with_part([t for t in tasks if t.progress], name) if task else None
             )
@@ -132,7 +132,7 @@ class Handoffs(Note):
         for position, task in enumerate(tasks):
             title = f"- {clip(flatten(task.name), LINE_CHARS // 2)}{self._age(task)}"
             steps, detail = self._in_brief(task, view, is_newest=position == 0)
-            if not task.progress and (room := room - len("".join([title, *steps]))) < 0:
+            if not task.is_written and (room := room - len("".join([title, *steps]))) < 0:
                 beyond += 1
                 continue
             lines += [title, *(f"  {as_bullet(line)}" for line in (*steps, *detail))]
@@ -150,18 +150,21 @@ class Handoffs(Note):
         if said and (said.text in task.name or not view.holds(without_dates(said.text))):
             said = None
         is_fresh = is_newest and task.updated and self._now() - task.updated < _FRESH
-        since = tuple(turn for turn in task.since if (is_fresh or task.progress) and view.holds(turn.text))
+        since = tuple(turn for turn in task.since if (is_fresh or task.is_written) and view.holds(turn.text))
         steps = Task("", next=task.next, heard_next=task.heard_next, said=said and Entry(said.text))
         return card(steps, words)[1:], card(
-            Task("", task.progress, since=since, remarks=task.remarks), words
+            Task(
+                "", task.progress and task.progress._replace(source=None), since=since, remarks=task.remarks
+            ),
+            words,
         )[1:]
 
     def _idle(self, tasks: list[Task]) -> list[Task]:
-        surplus = [task for task in tasks if not task.progress][MOST_ROLLING:]
+        surplus = [task for task in tasks if not task.is_written][MOST_ROLLING:]
         now = self._now(self._workspace.timeline.settled())
 
         def is_idle(task: Task) -> bool:
-            is_to_do = task.said and not task.progress
+            is_to_do = (task.said or task.progress) and not task.is_written
             return bool(task.updated and now - task.updated > (TO_DO_IDLE if is_to_do else _IDLE))
 
         return [task for task in tasks if task in surplus or is_idle(task)]

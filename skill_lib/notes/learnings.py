@@ -51,6 +51,10 @@ class Lesson(NamedTuple):
         return not self.is_resolved and self.status not in _CLOSED
 
     @property
+    def source(self) -> str:
+        return field.value if (field := self.fields.get("source")) else ""
+
+    @property
     def is_resolved(self) -> bool:
         return self.status in lexicon.words("resolved")
 

@@ -20,6 +20,8 @@ class Marks(NamedTuple):
     replaces: tuple[str, ...] = ()  # what it surely does
     revives: tuple[str, ...] = ()  # what was replaced, and holds again
     at: str = ""  # when it was said
+    by: str = ""  # "model", if reflection wrote it
+    typed: tuple[str, ...] = ()  # in the log: the characters before and after what was pasted
     was: str = ""  # the replaced words, for a reader
 
     @property

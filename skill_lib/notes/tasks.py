@@ -22,12 +22,17 @@ _NEXT_STEP = r"""(?ix){announces_next_step}
 
 class Task(NamedTuple):
     name: str
-    progress: Entry | None = None  # written on purpose, as is `next`
+    progress: Entry | None = None  # written on purpose or by reflection, as is `next`
     next: str = ""
     since: tuple[Entry, ...] = ()  # the turns since then, oldest first
     heard_next: str = ""  # the next step as the last of those turns named it
     remarks: tuple[str, ...] = ()  # lines that someone added to the card by hand
     said: Entry | None = None  # the owner's last statement on it
+
+    @property
+    def is_written(self) -> bool:
+        """On purpose. Progress that the owner's model worded names its message."""
+        return bool(self.progress and not self.progress.source)
 
     @property
     def entries(self) -> list[Entry]:
@@ -47,10 +52,11 @@ def card(task: Task, words: Words) -> list[str]:
         stamp = f"[{when:%Y-%m-%d %H:%M}] " if when else ""
         return f"- {stamp}{words.say(f'handoff.{part}')}{words.say('notes.colon')}{text}"
 
+    source = f" <!-- source: {task.progress.source} -->" if task.progress and task.progress.source else ""
     return [
         f"## {line('task', task.name)[2:]}",
-        *([line("progress", task.progress.text, task.progress.when)] if task.progress else []),
-        *([line("next", task.next)] if task.next else []),
+        *([line("progress", task.progress.text, task.progress.when) + source] if task.progress else []),
+        *([line("next", task.next) + source] if task.next else []),
         *task.remarks,
         *([line("said", task.said.text, task.said.when)] if task.said else []),
         *(line("since", turn.text, turn.when) for turn in task.since),
@@ -67,7 +73,7 @@ def parse_cards(lines: list[str]) -> tuple[list[str], list[Task]]:
         entry = Entry(title[1]) if title else parse_entry(line)
         label, *rest = re.split("[:：]", entry.text, maxsplit=1)
         part = _labels().get(label.casefold()) if rest else None
-        entry = Entry(rest[0].strip() if rest else "", entry.when)
+        entry = Entry(rest[0].strip() if rest else "", entry.when, source=entry.source)
         if title and part == "task":
             tasks.append(Task(entry.text))
         elif tasks:

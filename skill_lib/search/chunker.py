@@ -114,7 +114,9 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
             traits &= ~Trait.RECALLABLE
         if file_traits & Trait.SAVED_CHAT and is_off_the_record(line.text[start:]):
             traits &= ~Trait.RECALLABLE  # the host saves the end of a chat whatever was said in it
-        if "/handoffs/" in path and is_from_a_turn(line.text[start:].lstrip("# ")):
+        if "/handoffs/" in path and (
+            is_from_a_turn(line.text[start:].lstrip("# ")) or parse_entry(lines[number - 1]).source
+        ):
             traits |= Trait.SAID
         is_said = bool(start) and (
             is_log or ("-->" in lines[number - 1] and parse_entry(lines[number - 1]).is_captured)

@@ -9,6 +9,7 @@ from skill_lib.store.workspace import Workspace
 
 # What an agent answers when it has nothing to say.
 SILENT_REPLIES = ("NO_REPLY", "HEARTBEAT_OK")
+ANSWER_TOKENS = 3_000  # that a model may use for one answer; its thoughts count too
 
 
 class Turn(NamedTuple):
@@ -24,6 +25,22 @@ class Turn(NamedTuple):
     @property
     def sent(self) -> datetime | None:
         return self.when if self.dated else None
+
+
+class Reply(NamedTuple):
+    """A language model's. The counts are 0 where its service gives none."""
+
+    text: str
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class ToolCall(NamedTuple):
+    """One that the agent made in a turn."""
+
+    tool: str
+    arguments: str
+    error: str = ""  # empty if it worked
 
 
 class PastConversation(NamedTuple):
@@ -64,7 +81,7 @@ class Host(Protocol):
     def past_conversations(self, workspace: Workspace, file: Path | None) -> Iterable[PastConversation]:
         """The owner's private turns in that file, else in all that the host has kept."""
 
-    def ask_model(self, workspace: Workspace, prompt: str) -> str:
+    def ask_model(self, workspace: Workspace, prompt: str) -> str | Reply:
         """One question to the model that the agent runs on."""
 
     def checks(self, workspace: Workspace, *, probe: bool) -> dict[str, Callable[[], Check]]:

@@ -33,6 +33,7 @@ CONFIG = ".memory-system/config.json"
 LOCK = ".memory-system/lock"
 WORKER_LOCK = ".memory-system/worker.lock"  # held while a worker serves this workspace
 FORGET_LOCK = ".memory-system/forget.lock"
+REFLECT_LOCK = ".memory-system/reflect.lock"
 FORGETTING = ".memory-system/forgetting.json"  # there only while a `forget` is unfinished
 BACKUPS = ".memory-system/backups"
 JOURNAL = ".memory-system/journal"

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from skill_lib.capture.facts import on_the_record, spoken
+from skill_lib.notes.conversation import SILENCE
 from skill_lib.search import Library
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store import layout
@@ -16,7 +17,7 @@ from skill_lib.store.host import Turn
 from skill_lib.turns import keeping
 from skill_lib.turns.given import Draft, Given, greeting, restored
 from skill_lib.turns.reasons import Guesses
-from skill_lib.turns.sessions import SILENCE, Session, Sessions
+from skill_lib.turns.sessions import Session, Sessions
 
 T = TypeVar("T")
 Step = Callable[[], object]

@@ -2,14 +2,14 @@
 
 from collections import deque
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
+from skill_lib.notes.conversation import SILENCE
 from skill_lib.notes.session_notes import BUFFER_LINES
 from skill_lib.store.host import Turn
 from skill_lib.store.workspace import Workspace
 
-SILENCE = timedelta(hours=1)
 _STATE = "sessions"
 _MOST_SESSIONS = 50
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from skill_lib.notes import blocks
 from skill_lib.notes.conversation import ASSISTANT, OWNER
-from skill_lib.notes.core import CHECKPOINT
-from skill_lib.notes.entries import Entry, digest, fingerprint, own_text, parse_entry
+from skill_lib.notes.entries import COPIED_FROM, Entry, copied_from, digest, own_text, parse_entry
 from skill_lib.notes.identity import names_of
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.learnings import parse_lessons
@@ -19,7 +18,6 @@ from skill_lib.store import layout
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import markdown
 from skill_lib.text.dates import find_date
-from skill_lib.text.secrets import redact
 from skill_lib.text.terms import CJK, fold, is_cjk, stands_alone
 from skill_lib.text.times import without_dates
 
@@ -28,7 +26,6 @@ _DISTINCTIVE = 8
 _MESSAGE_MARK = rf"<!-- source: (?:\S+ #|from )[0-9a-f]+ -->|{COMMENT}"
 _STAMP = rf"^- \[\d{{4}}-\d\d-\d\d(?: \d\d:\d\d)?\](?: \[(?:{OWNER}|{ASSISTANT})\])?"
 _SPACE_BY_CJK = rf" (?=[{CJK}\u3001-\u303f])|(?<=[{CJK}\u3001-\u303f]) "
-_ASKED_BEFORE = r"^\(.*?[?？]\) "
 
 
 class Copy(NamedTuple):
@@ -50,6 +47,14 @@ class Copy(NamedTuple):
         if self.is_lesson and not (markdown.heading(self.text) or markdown.is_bullet(self.text)):
             return self.text.strip().removeprefix("\\")  # a summary has no stamp, so a date is its own
         return own_text(self.text)
+
+    @property
+    def origin(self) -> str:
+        """Names the line that this one copies, or that a model worded it from; else empty."""
+        if COPIED_FROM not in self.text:
+            return ""
+        source = self.said.removeprefix("Source: ") if self.is_lesson else self.entry.source or ""
+        return source if re.fullmatch(f"{COPIED_FROM}[0-9a-f]+", source) else ""
 
     @property
     def is_lesson(self) -> bool:
@@ -130,10 +135,10 @@ class Copies:
 
     def of_entry(self, hit: Copy) -> list[Copy]:
         phrase, source = own_words(hit), hit.entry.source
-        found, is_copy = {hit}, hit.entry.tag == CHECKPOINT
+        found, origins = {hit}, {line.origin for line in self._around(hit)} - {""}
         for line in self._lines():
             same_message = source and source in line.text and (_is_log(hit.path) or _is_log(line.path))
-            is_origin = is_copy and source == copied_from(line.text)
+            is_origin = origins and copied_from(line.text) in origins
             is_its_task = _is_log(hit.path) and _is_rolling(line.path) and _is_a_part(line, phrase)
             if same_message or is_origin or is_its_task or (phrase.is_distinctive and _holds(line, phrase)):
                 found.add(line)
@@ -152,7 +157,7 @@ class Copies:
         ]
 
     def _with_what_follows(self, found: set[Copy]) -> list[Copy]:
-        """Adds the answer to a message, the handoff's short form of it, and a checkpoint's paraphrase."""
+        """Adds the answer to a message, the handoff's short form of it, and a model's paraphrase."""
         asked = [line.entry for line in found if _is_log(line.path) and line.entry.tag == OWNER]
         messages = [phrase for entry in asked if (phrase := Phrase(entry.text)).is_distinctive]
         sources = {entry.source for entry in asked if entry.source}
@@ -160,9 +165,18 @@ class Copies:
         for line in self._lines():
             source = line.entry.source if line.text.endswith("-->") else None
             quotes = _is_rolling(line.path) and any(said.is_quoted_in(line.text) for said in messages)
-            if quotes or source in derived or (_is_log(line.path) and source in sources):
+            if quotes or (_is_log(line.path) and source in sources):
                 found.add(line)
+            elif line.origin in derived:
+                found.update(self._around(line))
         return sorted({part for line in found for part in self._whole_entry(line)})
+
+    def _around(self, line: Copy) -> list[Copy]:
+        """The lesson or the card that a line stands in, else the line."""
+        above = self.notes[line.path][: line.number] if line.is_lesson or _is_rolling(line.path) else []
+        titles = [Copy(line.path, at + 1, text) for at, text in enumerate(above) if text.startswith("## ")]
+        whole = self._whole_entry(titles[-1]) if titles else []
+        return whole if line in whole else [line]
 
     def _whole_entry(self, line: Copy) -> list[Copy]:
         """A lesson goes with its title or summary, and a card with its title."""
@@ -185,16 +199,11 @@ class Copies:
                     yield Copy(path, number, text)
 
 
-def copied_from(line: str) -> str:
-    """The source that a checkpoint gives its copy of a line."""
-    return f"from {fingerprint(redact(line))}"
-
-
 def own_words(line: Copy) -> Phrase:
-    """An entry's text without its date, its tag, or the question that a capture put before it."""
+    """An entry's text without its date, its tag, or what a capture put before it."""
     entry, title = line.entry, markdown.heading(line.text)
     text = re.sub(r"^\[\w+-\d{8}-\w+\] ", "", title[1]).rstrip("…") if title else line.said
-    return Phrase(re.sub(_ASKED_BEFORE, "", text) if entry.source else text)
+    return Phrase(entry._replace(text=text).said)
 
 
 def card_words(line: Copy) -> Phrase:

@@ -10,7 +10,7 @@ from skill_lib.capture.judge import Judge
 from skill_lib.notes.agenda import TASK, coming_time, event_at
 from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import ADDED, PINNED
-from skill_lib.notes.entries import Entry, checked, parse_entry, says, wording
+from skill_lib.notes.entries import Entry, checked, copied_from, parse_entry, says, wording
 from skill_lib.notes.identity import subject_of
 from skill_lib.notes.kinds import KINDS
 from skill_lib.notes.marks import QUOTED_CHARS, Marks
@@ -24,7 +24,7 @@ from skill_lib.text.budget import clip
 from skill_lib.text.secrets import redact
 from skill_lib.text.terms import content_terms
 from skill_lib.text.times import times_in, with_dates
-from skill_lib.upkeep.copies import Copies, Copy, Phrase, card_words, copied_from, is_conversation, own_words
+from skill_lib.upkeep.copies import Copies, Copy, Phrase, card_words, is_conversation, own_words
 
 Indexed = dict[tuple[str, int], list[Chunk]]  # by path and line
 _OTHERS_NAMED = 5

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
+from skill_lib.capture.model import ChatEndpoint, model_named
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import Library
@@ -21,8 +22,7 @@ from skill_lib.store.workspace import Workspace
 from skill_lib.text.dates import parse_time
 from skill_lib.text.markdown import lines_of
 from skill_lib.text.secrets import redact
-from skill_lib.upkeep.checkpoint import CheckpointState, model_named
-from skill_lib.upkeep.checkpoint.llm import ChatEndpoint
+from skill_lib.upkeep.checkpoint import CheckpointState
 
 _MOST_FAILED = {"healthy": 1, "attention": 2}  # checks; past that it needs repair
 _MOST_NAMED = 5

@@ -6,12 +6,13 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from skill_lib.capture.judge import Judge
+from skill_lib.capture.model import BETTER_MODEL, ask, count_call, model_named
 from skill_lib.notes.core import CHECKPOINT
-from skill_lib.notes.entries import parse_entry
+from skill_lib.notes.entries import copied_from, parse_entry
 from skill_lib.notes.kinds import KINDS
 from skill_lib.search import Library
 from skill_lib.search.citations import Citation, citable, is_bookkeeping, recency
-from skill_lib.search.hits import TEXT_ID_LENGTH
+from skill_lib.search.hits import TEXT_ID_LENGTH, Trait
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit, Unavailable
 from skill_lib.store.limits import MEMORY_FILE_CHARS
@@ -21,7 +22,6 @@ from skill_lib.text.markdown import lines_of
 from skill_lib.text.secrets import redact
 from skill_lib.upkeep.checkpoint import llm, picking
 from skill_lib.upkeep.checkpoint.picking import Fact
-from skill_lib.upkeep.copies import copied_from
 from skill_lib.upkeep.slim import slim
 
 _LOOK_BACK = timedelta(days=7)  # a note written late, for an earlier day, is still new
@@ -39,8 +39,6 @@ class CheckpointState(State):
     at: datetime | None = None
     seen: list[str] = field(default_factory=list)  # the recent lines, by the text's part of their ids
     fault: Fault | None = None  # of the model
-    day: str = ""
-    calls: int = 0  # to the model, on that day
 
 
 class Kept(NamedTuple):
@@ -85,11 +83,6 @@ def checkpoint(library: Library) -> Checkpoint:
     return done._replace(slimmed=_slim(library))
 
 
-def model_named(workspace: Workspace) -> str:
-    """A fault of one model says nothing of the next."""
-    return " ".join(workspace.config[key] for key in ("llm", "llm.model", "llm.key_env"))
-
-
 def _sources(library: Library, since: date, today: date) -> list[Citation]:
     days = (since.isoformat(), today.isoformat())
     chunks = (c for c in library.finder.chunks() if days[0] <= c.date <= days[1] and c.tag != CHECKPOINT)
@@ -103,33 +96,21 @@ def _key(line: Citation) -> str:
 
 def _choose(library: Library, scored: list[tuple[float, Citation]]) -> _Choice:
     workspace, own = library.workspace, _Choice(picking.picked(scored), "picking")
+    if workspace.config["reflect.enabled"]:  # it reads the chat, and one reading is paid for
+        scored = [(score, line) for score, line in scored if not line.traits & Trait.SAID]
     if not (scored and workspace.config["llm"]):
         return own
     lines = sorted((line for _, line in scored[: llm.MOST_LINES]), key=recency)
     prompt = llm.prompt_for(lines, workspace.words)
     try:
-        _count_call(workspace)
-        if workspace.config["llm"] == "host":
-            answer = library.host.ask_model(workspace, prompt)
-        else:
-            answer = llm.ChatEndpoint(workspace.config).ask(prompt)
-        facts, dropped = llm.read_answer(answer, lines)
+        count_call(workspace)
+        facts, dropped = llm.read_answer(ask(library, prompt, llm.SCHEMA).text, lines)
     except (Unavailable, OverLimit) as error:
         return own._replace(failure=error)
     if dropped and not facts:
         cause = "No fact from the model was supported by the line that it cited."
-        return own._replace(dropped=dropped, failure=Unavailable(cause, llm.BETTER_MODEL))
+        return own._replace(dropped=dropped, failure=Unavailable(cause, BETTER_MODEL))
     return _Choice(facts, "model", dropped)
-
-
-def _count_call(workspace: Workspace) -> None:
-    """Before the call, since one that fails or is killed may be billed too."""
-    today, cap = workspace.now().date().isoformat(), workspace.config["llm.daily_cap"]
-    with CheckpointState.editing(workspace) as state:
-        calls = state.calls if state.day == today else 0
-        if calls >= cap:
-            raise OverLimit(f"Today's {cap} model calls are used up.", "llm.daily_cap sets their number.")
-        state.day, state.calls = today, calls + 1
 
 
 def _keep(library: Library, facts: Iterable[Fact]) -> list[Kept]:

@@ -7,7 +7,7 @@ from skill_lib.capture.harvest import LASTS
 from skill_lib.capture.judge import Judge
 from skill_lib.capture.work import Tracker
 from skill_lib.notes.core import CHECKPOINT
-from skill_lib.notes.entries import Entry, parse_entry
+from skill_lib.notes.entries import Entry, copied_from, parse_entry
 from skill_lib.notes.handoffs import MOST_ROLLING, TO_DO_IDLE
 from skill_lib.notes.notebook import Notebook
 from skill_lib.notes.tasks import Task, best_match
@@ -16,7 +16,7 @@ from skill_lib.store.host import Turn
 from skill_lib.store.words import in_every_language
 from skill_lib.text.learned.statements import LASTING
 from skill_lib.text.markdown import lines_of, text_of
-from skill_lib.upkeep.copies import Copies, Phrase, copied_from, is_conversation
+from skill_lib.upkeep.copies import Copies, Phrase, is_conversation
 
 ONE_CONVERSATION = timedelta(hours=1)
 SURELY_NOT = 0.2
