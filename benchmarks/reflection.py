@@ -57,6 +57,7 @@ def token_counter():
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_pretrained("FacebookAI/xlm-roberta-base")
+    tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
     return lambda text: len(tokenizer.encode(text).ids)
 
 
