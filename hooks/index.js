@@ -1,7 +1,10 @@
 // The OpenClaw plugin: it passes the host's events to the Python worker, where the logic lives.
+import { readFile, realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { complete } from "./model.js";
 import { explain, isSurelyOwner } from "./outage.js";
 import * as runs from "./runs.js";
+import * as tools from "./tools.js";
 import { Worker } from "./worker.js";
 
 const ID = "memory-system";
@@ -9,6 +12,10 @@ const TURN_MS = 900; // all that one reply may wait for us, over both hooks
 const PREPARE_MS = 500;
 const COMMAND_MS = 5000;
 const SELF_TEST_MS = 20_000;
+const TOOL_MS = 120_000;
+const LESSON_MS = 500;
+const NOT_THE_OWNER = "Memory is the owner's alone, and is not available in this conversation.";
+const NO_ANSWER = "Memory did not answer, so this may not have been done. The owner can type /memory to see why.";
 
 // The host calls register() several times, each with fresh module state.
 const shared = (globalThis[Symbol.for(ID)] ??= { worker: null, ledger: runs.emptyLedger(), told: null });
@@ -33,6 +40,7 @@ class Plugin {
       python: this.api.pluginConfig?.python || (process.platform === "win32" ? "python" : "python3"),
       launcher: join(this.pack, "scripts", "mem.py"),
       hello: () => ({ workspaces: this.workspaces(), allowed: this.allowed }),
+      complete: (question) => this.complete(question),
       logger: this.api.logger,
     }));
   }
@@ -43,9 +51,13 @@ class Plugin {
     shared.worker = null;
   }
 
-  workspaces() {
+  agents() {
     const agents = Object.keys(this.config.agents?.entries ?? {});
-    return (agents.length ? agents : ["main"]).map((agentId) => this.workspace({ agentId }));
+    return agents.length ? agents : ["main"];
+  }
+
+  workspaces() {
+    return this.agents().map((agentId) => this.workspace({ agentId }));
   }
 
   /** The agent's own: in a sandbox, ctx.workspaceDir can be a copy. */
@@ -107,9 +119,38 @@ class Plugin {
     const run = ledger.runs.get(ctx.runId);
     ledger.running.delete(ctx.sessionKey);
     if (!run?.origin) return; // it began before the plugin was loaded, so who spoke is unknown
+    const calls = ledger.calls.get(ctx.runId) ?? [];
+    const { joined } = tools.speakersOf(ledger, run);
+    ledger.calls.delete(ctx.runId);
     if (event.success) for (const kind of [ledger.runs, ledger.clients]) kind.delete(ctx.runId);
     const said = runs.saidSince(event.messages ?? [], run.began);
-    return this.worker().tell({ op: "turn", ...run, served: run.served && event.success, said });
+    return this.worker().tell({ op: "turn", ...run, served: run.served && event.success, said, calls, joined });
+  }
+
+  async useTool(tool, given, sessionKey, callId) {
+    const caller = tools.callerOf(ledger, sessionKey, callId);
+    if (!caller || this.stopped) throw new Error(NOT_THE_OWNER);
+    const answer = await this.worker().call({ op: "tool", ...caller, tool, arguments: given }, TOOL_MS);
+    if (!answer) throw new Error(NO_ANSWER);
+    if (answer.text === undefined) throw new Error(answer.error ?? NOT_THE_OWNER);
+    return { content: [{ type: "text", text: answer.text }], details: {} };
+  }
+
+  /** A failed call's result gets what was learned from the same failure before. */
+  async withLessons({ toolName, args, result, isError }, ctx) {
+    const [run, call] = [ledger.runs.get(ctx.runId), tools.callOf(toolName, args, result, isError || undefined)];
+    if (this.stopped || !run?.origin || !call?.error) return;
+    const answer = await this.worker().ask({ op: "failed", ...tools.speakersOf(ledger, run), calls: [call] }, LESSON_MS);
+    if (answer?.text) return { result: { ...result, content: [...result.content, { type: "text", text: answer.text }] } };
+  }
+
+  /** An agent's notes go to its own model: another agent's may be with another provider. */
+  async complete(question) {
+    const agents = this.agents();
+    const home = (agentId) => realpath(this.workspace({ agentId })).catch(() => "");
+    const agentId = agents[(await Promise.all(agents.map(home))).indexOf(question.workspace)];
+    if (!agentId) return { error: `No agent has the workspace ${question.workspace}` };
+    return complete(this.api.runtime.llm, question, agents.length > 1 && agentId);
   }
 
   /** Without conversation access, a queued notice is the one way to reach the model. */
@@ -167,6 +208,18 @@ export default {
     on("before_model_resolve", (_, ctx) => plugin.prepare(ctx));
     on("before_prompt_build", (event, ctx) => plugin.prompt(event, ctx));
     on("agent_end", (event, ctx) => plugin.finish(event, ctx));
+    const ours = tools.definitions(api.rootDir);
+    const isOurs = (name) => ours.some((tool) => tool.name === name);
+    for (const tool of ours) {
+      const execute = (ctx) => (callId, given) => plugin.useTool(tool.name, given, ctx.sessionKey, callId);
+      api.registerTool((ctx) => ({ ...tool, execute: execute(ctx) }), { name: tool.name });
+    }
+    on("before_tool_call", (event, ctx) => void (isOurs(event.toolName) && tools.noteCaller(ledger, event, ctx)));
+    on("after_tool_call", (event, ctx) => void (isOurs(event.toolName) || tools.noteCall(ledger, event, ctx)));
+    // The host withholds a result whose middleware throws.
+    const withLessons = async (event, ctx) =>
+      isOurs(event.toolName) ? undefined : plugin.withLessons(event, ctx).catch(() => {});
+    api.registerAgentToolResultMiddleware(withLessons, { runtimes: ["openclaw", "codex"] });
     on("subagent_spawned", (_, ctx) => {
       const spawner = ledger.running.get(ctx.requesterSessionKey);
       if (spawner) runs.remember(ledger.spawners, ctx.childSessionKey, spawner);
@@ -187,6 +240,12 @@ export default {
       `${ID}.status`,
       async ({ params, respond }) => respond(true, await plugin.selfTest(params?.workspace)),
       { scope: "operator.read" },
+    );
+    // For commands. The question is in a file, since anyone on the machine can read a command line.
+    api.registerGatewayMethod(
+      `${ID}.complete`,
+      async ({ params, respond }) => respond(true, await plugin.complete(JSON.parse(await readFile(params.file, "utf8")))),
+      { scope: "operator.admin" },
     );
   },
 };

@@ -8,7 +8,7 @@ export const OWN_CHANNELS = ["", "webchat", "cli", "tui", "node"];
 
 /** Plain data, so that it outlives a reload of this code. */
 export function emptyLedger() {
-  const kinds = ["runs", "running", "spawners", "arrivals", "groups", "clients"];
+  const kinds = ["runs", "running", "spawners", "arrivals", "groups", "clients", "writers", "callers", "calls"];
   return Object.fromEntries(kinds.map((kind) => [kind, new Map()]));
 }
 
@@ -21,6 +21,11 @@ export function remember(map, key, value) {
 
 export function noteArrival(ledger, event, ctx) {
   remember(ledger.arrivals, arrivalKey(ctx.sessionKey, event.content), event.timestamp);
+  // A message can join a turn that is running, and steer it.
+  const sender = String(event.senderId ?? ctx.senderId ?? "");
+  const who = { channel: ctx.channelId ?? "", sender, chat_id: ctx.conversationId ?? "", is_group: !!event.isGroup };
+  const writers = remember(ledger.writers, ctx.sessionKey, ledger.writers.get(ctx.sessionKey) ?? new Map());
+  remember(writers, JSON.stringify(who), { who, at: Date.now() });
   // A session's chat type follows its newest message, which need not be the one being answered.
   if (event.isGroup) remember(ledger.groups, `${ctx.channelId}:${ctx.conversationId}`, true);
 }
@@ -108,7 +113,7 @@ function authorOf({ __openclaw: { senderId, senderIsOwner, transport } = {} }) {
   return { channel, sender: String(senderId ?? ""), is_admin: senderIsOwner === true };
 }
 
-function textOf({ content, summary }) {
+export function textOf({ content, summary }) {
   if (!Array.isArray(content)) return String(content ?? summary ?? "");
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { homedir } from "node:os";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const HUNG_MS = 10_000; // an answer this late means that the worker is stuck
 const BUILD_MS = 600_000; // a first start may have to build its environment
@@ -27,9 +28,9 @@ export class Worker {
   #waiting = new Map();
   #unsent = new Set();
 
-  /** `hello()` gives the first message for each new process. */
-  constructor({ python, launcher, hello, logger }) {
-    this.#options = { python, launcher, hello, logger };
+  /** `hello()` gives the first message for each new process, and `complete()` answers its questions. */
+  constructor({ python, launcher, hello, complete, logger }) {
+    this.#options = { python, launcher, hello, complete, logger };
     this.#start();
   }
 
@@ -48,6 +49,12 @@ export class Worker {
     const answer = await Promise.race([attempt().then((first) => first ?? attempt()), timer.promise]);
     clearTimeout(timeout);
     return answer;
+  }
+
+  /** As `ask`, for work that may take long and must not be done twice. */
+  async call(message, ms) {
+    const isUp = await this.ask({ op: "ping" }, HUNG_MS);
+    return isUp && Promise.race([this.#send(message), sleep(ms, null, { ref: false })]);
   }
 
   /** A turn went on without an answer. */
@@ -109,9 +116,15 @@ export class Worker {
         clearTimeout(building);
         this.#greet();
         ready.resolve(true);
-      } else this.#waiting.get(answer.id)?.(answer.result);
+      } else if (answer.question) void this.#reply(child, answer);
+      else this.#waiting.get(answer.id)?.(answer.result);
     });
     for (const handle of [child, ...child.stdio]) handle.unref(); // a one-shot command may still end
+  }
+
+  async #reply(child, question) {
+    const reply = await this.#options.complete(question);
+    if (this.#child === child) void this.#send({ op: "reply", question: question.question, ...reply });
   }
 
   #greet() {

@@ -6,7 +6,7 @@ A method imports what only it needs. Loading them all would add 60 ms and 4 MB t
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from skill_lib.notes.learnings import Lesson
     from skill_lib.search.hits import Hit
     from skill_lib.search.indexing import Indexed
-    from skill_lib.store.host import Host
+    from skill_lib.store.host import Host, ToolCall
     from skill_lib.store.workspace import Progress
     from skill_lib.turns import Turns
     from skill_lib.turns.given import Given
@@ -109,14 +109,16 @@ class Memory(Library):
         when: datetime | None = None,
         source: str = "chat",
         served: bool = True,
+        tool_calls: Sequence[ToolCall] = (),
     ) -> None:
         """Log the turn, capture its facts and track its task.
 
         `session` is None if its conversation is over. `served` is False if the model did not get what
-        `before_turn` gave, whose greeting and warnings are then given again.
+        `before_turn` gave, whose greeting and warnings are then given again. Among `tool_calls`, one that
+        failed and then worked in another form becomes a lesson.
         """
         self._finish_forgetting()
-        self.turns.after(prompt, reply, session, when, source, served=served)
+        self.turns.after(prompt, reply, session, when, source, served=served, calls=tool_calls)
 
     def end_session(self, session: str = "default") -> None:
         """File the handoff. The name's next turn starts a new conversation."""

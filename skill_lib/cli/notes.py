@@ -191,12 +191,7 @@ def forget(memory: Memory, hit_id: str | None, match: str | None, execute: bool)
         text = "" if execute else clip(redact(line.text), _SHOWN_CHARS)
         lines.append({"source": line.path, "line": line.number, "text": text})
     outcome = "forget_nothing" if not lines else "forget_done" if execute else "forget_preview"
-    notices = [say(f"cli.{outcome}", count=len(lines))]
-    if found.inside_words:
-        notices.append(say("cli.forget_inside_words", count=found.inside_words))
-    if found.by_hand:
-        notices.append(say("cli.forget_by_hand", paths=", ".join(found.by_hand)))
-    notices.append(say("cli.forget_beyond"))
+    notices = [say(f"cli.{outcome}", count=len(lines)), *found.caveats(memory.workspace.words)]
     rows = ["{source}:{line}  {text}".format(**line).rstrip() for line in lines]
     data = {"executed": execute, "lines": lines, "by_hand": found.by_hand, "notice": " ".join(notices)}
     return data, "\n".join(rows + notices)

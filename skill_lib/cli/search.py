@@ -143,13 +143,14 @@ def index(
 @click.command()
 @prints
 def stats(memory: Memory) -> Output:
-    """Show what the index holds.
+    """Show what the index holds, and what reflection has cost and changed.
 
     Example: openclaw-mem stats --json
     """
     figures = memory.finder.stats()
     lines = [f"{name}: {_statistic(value)}" for name, value in figures.items() if value not in (None, {})]
-    return figures, "\n".join(lines)
+    lines += filter(None, [memory.reflection.summary()])
+    return {**figures, "reflection": memory.reflection.figures()}, "\n".join(lines)
 
 
 @click.command()

@@ -78,11 +78,23 @@ class _Terminal:
     help="Use mirrors that work in mainland China.",
 )
 @click.option("--llm", metavar="host|URL", help="Let the host's model, or that endpoint, write checkpoints.")
-@click.option("--yes", "-y", is_flag=True, help="The owner agrees to every step: ask nothing.")
+@click.option(
+    "--reflect/--no-reflect",
+    default=None,
+    help="Let your model read finished conversations. This costs tokens.",
+)
+@click.option("--yes", "-y", is_flag=True, help="The owner agrees to every step but reflection: ask nothing.")
 @common.json_option
 @click.pass_obj
 def setup(
-    memory: Memory, /, owners: tuple[str, ...], edge: bool, yes: bool, as_json: bool, **given: str | None
+    memory: Memory,
+    /,
+    owners: tuple[str, ...],
+    edge: bool,
+    reflect: bool | None,
+    yes: bool,
+    as_json: bool,
+    **given: str | None,
 ) -> None:
     """Set memory up: files, plugin, scheduled jobs, a self-test, then search by meaning.
 
@@ -93,13 +105,14 @@ def setup(
     chosen = {key: value for key, value in given.items() if value is not None}
     if command_line.in_sandbox():
         flags = [*(f"--{key}={value}" for key, value in chosen.items()), *(f"--owner={o}" for o in owners)]
+        flags += [] if reflect is None else ["--reflect" if reflect else "--no-reflect"]
         command = ["python3", "skills/memory-system/scripts/mem.py", "setup", *flags, *["--edge"] * edge]
         words = Words(chosen.get("lang") or memory.likely_language(chosen.get("name", "")))
         text = words.say("setup.sandbox", command=shlex.join(command))
         return common.show([StepResult("sandbox", "skipped", text)._asdict()], text, as_json)
     terminal = _Terminal(yes, as_json)
     settings = {**chosen, "owners": owners} | ({"mode": "edge"} if edge else {})
-    return terminal.finish(Setup(memory, terminal).run(settings))
+    return terminal.finish(Setup(memory, terminal).run(settings, reflect=reflect))
 
 
 @click.command()

@@ -18,6 +18,8 @@ from skill_lib.text.terms import squash
 
 _PREFIXES = {"error": "ERR", "learning": "LRN", "feature": "FEAT"}
 _CLOSED = ("wont_fix", "promoted", "promoted_to_skill")
+FROM_A_TOOL = "tool call"  # as a source
+_CANDIDATE = "candidate"  # as a status: no person has seen it, so it is recalled but is in no brief
 _TITLE_CHARS = 60
 _LINES_IN_BRIEF = 20  # with the title, and the line that counts the rest
 
@@ -79,7 +81,9 @@ class LessonLog(Note):
         moment = self._workspace.local(entry.when).replace(microsecond=0)
         if entry.when is None or self._last_seen(known) < moment:
             again = {"Recurrence-Count": str(known.recurrences + 1), "Last-Seen": moment.isoformat()}
-            self.set_fields(known, again | ({"Status": "pending"} if known.is_resolved else {}))
+            self.set_fields(
+                known, again | ({"Status": _first_status(entry.source)} if known.is_resolved else {})
+            )
         return Saved(self.path, entry.text, entry.tag, False, known.id)
 
     def extend(self, entries: list[Entry]) -> list[Saved]:
@@ -102,6 +106,7 @@ class LessonLog(Note):
     def section(self, view: View) -> Section:
         """The open ones, newest first."""
         lessons = [lesson for lesson in self.entries() if lesson.is_open and view.holds(lesson.summary)]
+        lessons = [lesson for lesson in lessons if lesson.status != _CANDIDATE]
         local = self._workspace.local
         lessons = self._workspace.timeline.in_order(
             lessons, lambda lesson: lesson.logged and local(lesson.logged).replace(tzinfo=None)
@@ -219,13 +224,21 @@ def _moment(value: str) -> datetime | None:
     return midnight and ((not value.isdecimal() and parse_time(value)) or midnight)
 
 
+def _first_status(source: str | None) -> str:
+    return _CANDIDATE if source == FROM_A_TOOL else "pending"
+
+
 def _formatted(entry_id: str, text: str, when: datetime, source: str | None) -> str:
     # The backslash keeps a summary from being read as a heading, rule, fence, bullet or field.
     summary = "\\" + text if re.match(r"[^\w\"'“‘(（]|_|\d+[.)、）]", text) or _FIELD.match(text) else text
     return text_of(
         [
             *("", f"## [{entry_id}] {clip(text, _TITLE_CHARS)}", ""),
-            *(f"**Logged**: {when.isoformat()}", "**Priority**: medium", "**Status**: pending"),
+            *(
+                f"**Logged**: {when.isoformat()}",
+                "**Priority**: medium",
+                f"**Status**: {_first_status(source)}",
+            ),
             *("**Area**: general", "", "### Summary", summary, "", "### Metadata"),
             *([f"- Source: {flatten(source)}"] if source else []),
             *("- Recurrence-Count: 1", "", "---"),

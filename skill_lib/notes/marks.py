@@ -9,6 +9,8 @@ COMMENT = rf"{OPENING}(?:\w+=\S+ )+-->"
 _COMMENT = re.compile(COMMENT)
 _QUOTE_START, _QUOTE_END = "← ~~", "~~"
 
+BY_MODEL = "model"
+
 
 class Marks(NamedTuple):
     """Other lines are named by their identities."""
@@ -20,7 +22,7 @@ class Marks(NamedTuple):
     replaces: tuple[str, ...] = ()  # what it surely does
     revives: tuple[str, ...] = ()  # what was replaced, and holds again
     at: str = ""  # when it was said
-    by: str = ""  # "model", if reflection wrote it
+    by: str = ""  # `BY_MODEL`, if reflection wrote it
     typed: tuple[str, ...] = ()  # in the log: the characters before and after what was pasted
     was: str = ""  # the replaced words, for a reader
 

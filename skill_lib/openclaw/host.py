@@ -15,7 +15,7 @@ from skill_lib.store.errors import Unreadable
 from skill_lib.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from skill_lib.store.host import Check, PastConversation
+    from skill_lib.store.host import Check, PastConversation, Reply
 
 
 class OpenClaw:
@@ -50,8 +50,8 @@ class OpenClaw:
 
         return past_conversations(workspace, file)
 
-    def ask_model(self, workspace: Workspace, prompt: str) -> str:
-        from skill_lib.openclaw.command_line import ask_model
+    def ask_model(self, workspace: Workspace, prompt: str) -> str | Reply:
+        from skill_lib.openclaw.model import ask_model
 
         return ask_model(workspace, prompt)
 

@@ -17,8 +17,9 @@ from skill_lib.text.budget import clip
 from skill_lib.text.terms import squash
 from skill_lib.text.times import with_dates
 
-OPEN = "<recalled-notes>"
-CLOSE = "</recalled-notes>"
+TAG = "recalled-notes"
+OPEN = f"<{TAG}>"
+CLOSE = f"</{TAG}>"
 HEADING_CHARACTERS = 40  # enough to tell whose "port 8080" it is
 SOURCE_CHARACTERS = 100
 _SHORTEST_LINE = 35

@@ -1,19 +1,23 @@
 """What happens before and after a turn, for any host. The caller vouches that the speaker is the owner."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
+from skill_lib.capture import tool_lessons
 from skill_lib.capture.facts import on_the_record, spoken
 from skill_lib.notes.conversation import SILENCE
 from skill_lib.search import Library
+from skill_lib.search.quoting import TAG
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, MemorySystemError, named_os_errors
-from skill_lib.store.host import Turn
+from skill_lib.store.host import ToolCall, Turn
+from skill_lib.text.budget import fence
+from skill_lib.text.secrets import redact
 from skill_lib.turns import keeping
 from skill_lib.turns.given import Draft, Given, greeting, restored
 from skill_lib.turns.reasons import Guesses
@@ -117,7 +121,15 @@ class Turns:
         return draft.given(words)._replace(reasons=tuple(reasons))
 
     def after(
-        self, prompt: str, reply: str, name: str | None, when: datetime | None, source: str, *, served: bool
+        self,
+        prompt: str,
+        reply: str,
+        name: str | None,
+        when: datetime | None,
+        source: str,
+        *,
+        served: bool,
+        calls: Sequence[ToolCall] = (),
     ) -> None:
         _check("over" if name is None else name, prompt, reply)
         session = self.sessions.open(name) if name else Session()
@@ -129,8 +141,24 @@ class Turns:
         if session.context is not None:
             session.context = f"{session.context}\n{prompt}\n{reply}"[-_CONTEXT_CHARS:]
         turn = Turn(prompt, self._workspace.local(when), reply=reply, source=source)
-        self._keep(session, self._recordable(session, turn), recalled)
+        kept = self._recordable(session, turn)
+        self._keep(session, kept, recalled)
         session.last_asked = [turn._replace(reply="")]
+        calls = list(calls) if kept.text else []
+        if calls:
+            self._write(
+                partial(tool_lessons.keep_lessons, self._library, session.last_calls, calls, turn.when)
+            )
+        session.last_calls = calls[-tool_lessons.LOOK_BACK :]
+
+    def after_failure(self, call: ToolCall) -> str:
+        """What to add to the result of a tool call that failed; empty if nothing was learned of it."""
+        if not self._workspace.config["recall.enabled"]:
+            return ""
+        lines = [
+            f"- [{old.id}] {redact(old.summary)}" for old in tool_lessons.lessons_for(self._library, call)
+        ]
+        return fence(TAG, [self._workspace.say("tools.lessons"), *lines]) if lines else ""
 
     def end(self, name: str) -> None:
         _check(name)

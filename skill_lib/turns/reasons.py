@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from skill_lib.notes.entries import Entry, flatten
 from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.marks import BY_MODEL
 from skill_lib.search import Library
 from skill_lib.store import layout
 from skill_lib.text.budget import defanged
@@ -47,7 +48,7 @@ class Guesses:
         kind = "event" if path == layout.AGENDA else marks.kind if marks.kind in LASTING else "fact"
         change = self._say("why.sure") if marks.replaces else self._say("why.likely") if marks.follows else ""
         return self._say(
-            "why.heard",
+            "why.reflected" if marks.by == BY_MODEL else "why.heard",
             words=entry.text[:_NAMED_BY] + "…" * (len(entry.text) > _NAMED_BY),
             kind=self._say(f"why.kind_{kind}") + change,
             place=f"{path}:{entry.line}",

@@ -7,7 +7,7 @@ from typing import Any
 
 from skill_lib.notes.conversation import SILENCE
 from skill_lib.notes.session_notes import BUFFER_LINES
-from skill_lib.store.host import Turn
+from skill_lib.store.host import ToolCall, Turn
 from skill_lib.store.workspace import Workspace
 
 _STATE = "sessions"
@@ -30,6 +30,7 @@ class Session:
     to_restore: bool = False
     recent: deque[Turn] = field(default_factory=lambda: deque(maxlen=BUFFER_LINES // 2))
     last_asked: list[Turn] = field(default_factory=list)  # one at most, which may put the next off the record
+    last_calls: list[ToolCall] = field(default_factory=list)
     context: str | None = ""  # what was said so far; None if the host tells that itself
 
     # Of the turn that is running.

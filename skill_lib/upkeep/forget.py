@@ -23,6 +23,7 @@ from skill_lib.store import disk, layout
 from skill_lib.store.errors import BadInput, Conflict, MemorySystemError, named_os_errors
 from skill_lib.store.limits import LOCK_WAIT_SECONDS, NOTE_BYTES
 from skill_lib.store.lock import FileLock
+from skill_lib.store.words import Words
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.upkeep.copies import Copies, Copy, Phrase, is_conversation, own_words
@@ -35,6 +36,12 @@ class Forgetting(NamedTuple):
     lines: list[Copy]
     by_hand: list[str]  # files that may hold the text, and that we cannot read or never write
     inside_words: int = 0  # lines that hold it only inside a longer word or number, and stay
+
+    def caveats(self, words: Words) -> list[str]:
+        """What stays all the same."""
+        inside = [words.say("cli.forget_inside_words", count=self.inside_words)] * bool(self.inside_words)
+        by_hand = [words.say("cli.forget_by_hand", paths=", ".join(self.by_hand))] * bool(self.by_hand)
+        return [*inside, *by_hand, words.say("cli.forget_beyond")]
 
 
 # Which lines of a note go: for each text, how often it stood there, and which of those are meant.

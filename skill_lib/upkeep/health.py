@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from skill_lib.capture.model import ChatEndpoint, model_named
+from skill_lib.capture.reflection import Reflection
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import Library
@@ -99,7 +100,16 @@ def check_health(library: Library, *, probe: bool = False) -> Health:
     checks: dict[str, Callable[[], Check]] = {name: partial(check, library) for name, check in ours.items()}
     theirs = library.host.checks(library.workspace, probe=probe)
     theirs.setdefault("checkpoint", partial(check_checkpoint, library.workspace))
+    theirs["checkpoint"] = partial(_with_reflection, library, theirs["checkpoint"])
     return Health([_run_check(name, check) for name, check in {**checks, **theirs}.items()])
+
+
+def _with_reflection(library: Library, check: Callable[[], Check]) -> Check:
+    """The two share a model, and so a check."""
+    one, other = check(), Reflection(library).check()
+    return Check(
+        f"{one.summary} {other.summary}".strip(), one.faults + other.faults, one.warnings + other.warnings
+    )
 
 
 def check_checkpoint(workspace: Workspace) -> Check:

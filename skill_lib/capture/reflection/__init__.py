@@ -17,7 +17,7 @@ from skill_lib.capture.reflection.state import ReflectionState
 from skill_lib.search import Library
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, Conflict, MemorySystemError, NotFound, OverLimit, Unavailable
-from skill_lib.store.host import Reply
+from skill_lib.store.host import Check, Problem, Reply
 from skill_lib.store.lock import FileLock
 from skill_lib.store.state import Fault
 from skill_lib.text.secrets import redact
@@ -32,6 +32,7 @@ _TOLD_FROM = 3  # failures in a row
 # A part that the model keeps failing on must not hold up all later ones.
 _GIVEN_UP_FROM, _GIVEN_UP_AFTER = 6, timedelta(days=1)
 _SHORT_ONES_WAIT = timedelta(hours=3)  # for each other, once half of the day's calls are used
+_BEHIND_AFTER = timedelta(days=2)
 _BYTES_IN_A_TOKEN = 3.5
 _WRONG = ("malformed", "no_quote", "no_id")  # a reply with only such operations is asked for again
 
@@ -136,9 +137,28 @@ class Reflection:
             "waiting_messages": len(self._unread(state)) if self.is_on else 0,
         }
 
-    def waiting_since(self) -> datetime | None:
-        unread = self._unread(ReflectionState.load(self._workspace))
-        return self._workspace.local(unread[0].when) if unread else None
+    def summary(self) -> str:
+        """The figures in a sentence; empty if it is off and was never used."""
+        figures = self.figures()
+        is_used = self.is_on or figures["calls"] or figures["applied"]
+        return self._workspace.say("health.reflection", **figures) if is_used else ""
+
+    def check(self) -> Check:
+        workspace, state, say = self._workspace, ReflectionState.load(self._workspace), self._workspace.say
+        faults, late = [], []
+        if self.is_on and state.failures >= _TOLD_FROM and state.fault:
+            is_current = state.fault.of == model.model_named(workspace)
+            faults = [
+                Problem("reflection", say("reflect.failing", why=state.fault.cause), state.fault.fix)
+            ] * is_current
+        unread = self._unread(state, until=workspace.now() - _BEHIND_AFTER) if self.is_on else []
+        if unread:
+            late = [
+                Problem(
+                    "backlog", say("health.backlog", day=unread[0].when.date()), say("health.backlog_fix")
+                )
+            ]
+        return Check(self.summary(), faults, tuple(late))
 
     @contextmanager
     def _session(self, since: datetime | None, *, dry_run: bool = False) -> Iterator[ReflectionState]:

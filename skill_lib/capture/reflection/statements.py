@@ -12,14 +12,13 @@ from skill_lib.notes.entries import Entry
 from skill_lib.notes.entry_log import EntryLog
 from skill_lib.notes.identity import identity
 from skill_lib.notes.kinds import KINDS
-from skill_lib.notes.marks import Marks
+from skill_lib.notes.marks import BY_MODEL, Marks
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search.said.chunks import pieces_of
 from skill_lib.text.learned.statements import LASTING, alone
 from skill_lib.text.terms import content_terms, squash
 from skill_lib.text.times import times_in
 
-BY_MODEL = "model"
 # The small models' chances, under which a quote is surely no lasting fact, no event, or no change.
 _LASTS, _IS_DATED, MAY_CHANGE = 0.05, 0.02, 0.01
 _FARTHEST = timedelta(days=3 * 366)

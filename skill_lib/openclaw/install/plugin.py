@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skill_lib.openclaw import command_line
-from skill_lib.openclaw.config import host_setting
+from skill_lib.openclaw.config import host_setting, mapping
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.places import PACK, typed_command
 from skill_lib.store.state import State
@@ -40,17 +40,19 @@ def install(workspace: Workspace, *, shared: bool) -> None:
 
     # Settings first, so that the plugin is loaded once, with its permission: the host will not
     # replace a plugin while a turn that uses it, such as the one running us, is under way.
-    changes = [{"path": key, "value": value} for key, value in wanted.items() if host_setting(key) != value]
-    if changes:
-        command_line.run("config", "set", "--batch-json", json.dumps(changes))
+    is_changed = _set(wanted | _model_grants(workspace))
     if not is_linked:
         _undo_hard_links()
         command_line.run("plugins", "install", "--link", str(HOOKS), "--force", "--accept-capabilities")
         with SetupState.editing(workspace) as state:
             state.plugin_path = str(HOOKS)
-    elif not changes and not command_line.in_agent_turn():
+    elif not is_changed and not command_line.in_agent_turn():
         with suppress(Unavailable):  # the self-test that follows says what is wrong
             command_line.run("plugins", "reload", ID, "--accept-capabilities")  # takes up an updated skill
+
+
+def allow_model(workspace: Workspace) -> None:
+    _set(_model_grants(workspace))
 
 
 def remove(workspace: Workspace) -> bool:
@@ -92,6 +94,23 @@ def _check(workspace: Workspace) -> None:
         raise fault("not_allowed")
     if not status["worker"]:
         raise Unavailable(status["fault"]["cause"], status["fault"]["fix"])
+
+
+def _model_grants(workspace: Workspace) -> dict[str, object]:
+    """Without these, a plugin may ask only the default agent's default model."""
+    needs = {
+        "allowAgentIdOverride": len(mapping(host_setting("agents.entries"))) > 1,
+        "allowModelOverride": workspace.config["llm.model"],
+    }
+    is_used = workspace.config["llm"] == "host"
+    return {f"{ENTRY}.llm.{grant}": True for grant, is_needed in needs.items() if is_needed and is_used}
+
+
+def _set(wanted: dict[str, object]) -> bool:
+    changes = [{"path": key, "value": value} for key, value in wanted.items() if host_setting(key) != value]
+    if changes:
+        command_line.run("config", "set", "--batch-json", json.dumps(changes))
+    return bool(changes)
 
 
 def _load_paths() -> list[str]:

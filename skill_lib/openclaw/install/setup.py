@@ -36,7 +36,7 @@ class Dialogue(Protocol):
         """None when there is no one to ask. `--yes` agrees."""
 
     def confirms(self, question: str) -> bool | None:
-        """As `agrees`, but for a fact, which `--yes` cannot know."""
+        """As `agrees`, but `--yes` is no answer: it cannot know a fact, and must not spend money."""
 
     def answer(self, question: str, default: str, choices: tuple[str, ...] = ()) -> str: ...
 
@@ -54,10 +54,12 @@ class Setup:
         self._steps = Steps(Words(DEFAULT_LANGUAGE), dialogue.tell)
         self._is_live = False
 
-    def run(self, settings: dict[str, Any]) -> Steps:
+    def run(self, settings: dict[str, Any], *, reflect: bool | None = None) -> Steps:
         """`settings` are those that the command line gave; its `owners` add to the known ones."""
         self._files(dict(settings))
         self._log()
+        if reflect is not None:
+            self._choose_reflection(reflect)
         if command_line.is_installed():
             self._owners()
             with self._steps.trying("plugin", "plugin_failed"):
@@ -71,6 +73,8 @@ class Setup:
         self._steps.add("brief", "done", "brief", brief=self._memory.wake().strip())
         with self._steps.trying("semantic", "semantic_failed"):
             self._semantic(declined=settings.get("mode") == "edge")
+        with self._steps.trying("reflection", "reflection_failed"):
+            self._reflection()
         self._steps.add("next", "done", "try_it" if self._is_live else "by_hand")
         return self._steps
 
@@ -165,6 +169,31 @@ class Setup:
             return self._steps.add("self-test", "warning", "gateway_down")
         self._is_live = True
         return self._steps.add("self-test", "done", "live")
+
+    def _choose_reflection(self, agreed: bool) -> None:
+        model = {"llm": "host"} if agreed and not self._config["llm"] else {}
+        self._config.update({"reflect.enabled": agreed, **model})
+
+    def _reflection(self) -> None:
+        """An earlier answer stands. A model that was named for checkpoints is no answer."""
+        config, steps = self._config, self._steps
+        is_hosts = config["llm"] in ("", "host")
+        terms = {
+            "model": steps.say("own_model") if is_hosts else config["llm"],
+            "cap": config["llm.daily_cap"],
+        }
+        is_possible = config["log.enabled"] and config["plugin.enabled"]
+        if is_possible and "reflect.enabled" not in config.chosen():
+            agreed = self._dialogue.confirms(steps.say("ask_reflection", **terms))
+            if agreed is None:
+                return steps.add("reflection", "skipped", "reflection_unasked", **terms)
+            self._choose_reflection(agreed)
+        if not self._memory.reflection.is_on:
+            return steps.add("reflection", "skipped", "reflection_off")
+        if not is_possible:
+            return steps.add("reflection", "warning", "reflection_idle")
+        plugin.allow_model(self._workspace)
+        return steps.add("reflection", "done", "reflection", **terms)
 
     def _semantic(self, *, declined: bool) -> None:
         workspace, steps = self._workspace, self._steps

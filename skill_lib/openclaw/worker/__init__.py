@@ -15,7 +15,8 @@ from typing import IO, NoReturn
 
 import skill_lib
 from skill_lib.openclaw.worker.agent import log_bug
-from skill_lib.openclaw.worker.hooks import Answer, Message
+from skill_lib.openclaw.worker.hooks import Answer
+from skill_lib.openclaw.worker.host import Message
 from skill_lib.openclaw.worker.service import Service
 
 _TICK_SECONDS = 5.0
@@ -38,7 +39,7 @@ class Worker:
         self._requests, self._answers = requests, answers
         self._inbox: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
         self._writing = threading.Lock()
-        self._service = Service()
+        self._service = Service(send=self._write)
         self._release = _release()
 
     def run(self) -> NoReturn:
@@ -87,7 +88,7 @@ class Worker:
         except Exception as error:  # no workspace is known to record it in
             log_bug(error)
         if isinstance(answer, Future):
-            answer.add_done_callback(lambda _: self._write({"id": number, "result": {}}))
+            answer.add_done_callback(lambda done: self._write({"id": number, "result": done.result() or {}}))
         else:
             self._write({"id": number, "result": answer})
 

@@ -10,19 +10,23 @@ import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from skill_lib.memory import Memory
+from skill_lib.notes.conversation import SILENCE
 from skill_lib.openclaw.audience import Audience, Origin, audience
 from skill_lib.openclaw.people import host_owner_ids, owner_ids
 from skill_lib.openclaw.worker.stats import HookStats
 from skill_lib.search.semantic.models import Embedder
 from skill_lib.store import layout
 from skill_lib.store.errors import Conflict, MemorySystemError, named_os_errors
+from skill_lib.store.host import Host
 from skill_lib.store.lock import FileLock
 from skill_lib.store.state import Fault, FaultKind
 from skill_lib.store.workspace import Clock
+from skill_lib.tools import Tools
 from skill_lib.turns import Runner, Step
 
 T = TypeVar("T")
@@ -36,14 +40,15 @@ _HANDOVER_SECONDS = 10.0
 _INDEX_EVERY_SECONDS = 60.0
 # Loading the model holds the interpreter for a second, which a turn that is waiting for a new worker needs.
 _HEAD_START_SECONDS = 1.0
+_REFLECT_EVERY = timedelta(minutes=1)
 
 
 class Agent(Runner):
     """Whatever writes, or may be slow, runs on a thread of its own, so that a reply never waits for it."""
 
-    def __init__(self, root: Path, clock: Clock, *, is_allowed: bool, after_crash: bool) -> None:
+    def __init__(self, root: Path, clock: Clock, host: Host, *, is_allowed: bool, after_crash: bool) -> None:
         # The next turn tells a warning, and an upgrade is the first chore.
-        self.memory = Memory(root, clock=clock, on_warning=lambda _: None, upgrade=False)
+        self.memory = Memory(root, clock=clock, on_warning=lambda _: None, host=host, upgrade=False)
         self.workspace = self.memory.workspace
         self.stats = HookStats(self.workspace)
         self.is_allowed = is_allowed  # whether the host runs the plugin's prompt and turn hooks
@@ -60,6 +65,9 @@ class Agent(Runner):
         self._embedder: Embedder | None = None
         self._late_recalls = 0
         self._recalls, self._chores = ThreadPoolExecutor(1, "recall"), ThreadPoolExecutor(1, "chores")
+        self._reflections, self._reflected = ThreadPoolExecutor(1, "reflection"), clock()
+        self.reflecting: Future[None] | None = None
+        self.tools = Tools(self.memory)
         self._stopped = threading.Event()
         threading.Thread(target=self._keep_indexing, name="indexer", daemon=True).start()
         self.later(self.memory.upgrade)
@@ -92,6 +100,41 @@ class Agent(Runner):
     def write(self, *steps: Step, urgent: bool = False) -> None:
         # Even urgent ones go behind the last turn's chores, so that what it captured is in this request.
         wait([self.later(*steps)], self._seconds_left() / 2 if urgent else 0)
+
+    def use_tool(self, name: str, arguments: object, turn: int) -> Future[dict[str, str]]:
+        """After earlier chores, so that it finds what the last turn said."""
+
+        def use() -> dict[str, str]:
+            try:
+                return {"text": self.tools.call(name, arguments, turn)}
+            except MemorySystemError as error:
+                return {"error": str(error)}
+            except Exception as error:
+                log_bug(error)
+                return {"error": f"Memory failed with a {type(error).__name__}. The gateway's log has more."}
+            finally:
+                self.notes_changed.set()
+
+        return self._chores.submit(use)
+
+    def reflect(self, until: datetime) -> None:
+        """On what was said up to then. The model takes too long for the chores to wait."""
+
+        def run() -> None:
+            with self.guarded():
+                if self.workspace.is_set_up and self.memory.reflection.run_if_due(until):
+                    self.notes_changed.set()
+
+        if self.workspace.config["reflect.enabled"]:
+            self.reflecting = self._reflections.submit(run)
+
+    def reflect_if_silent(self) -> None:
+        """This also takes up what the cap or a failure put off."""
+        now, last = self.workspace.clock(), self.stats.state.last_turn
+        is_idle = not self.reflecting or self.reflecting.done()
+        if is_idle and abs(now - self._reflected) >= _REFLECT_EVERY and not (last and now - last <= SILENCE):
+            self._reflected = now
+            self.reflect(now)
 
     def search(self, find: Callable[[], T]) -> T | None:
         search = self._recalls.submit(find)

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import Future
 from datetime import datetime, timezone
+from functools import partial
 from typing import Any, NamedTuple
 
 from skill_lib.notes.entries import flatten
 from skill_lib.openclaw.audience import Audience, Origin, audience, is_from_owner, sender_id
 from skill_lib.openclaw.people import host_owner_ids, strangers_seen
 from skill_lib.openclaw.worker.agent import Agent
-from skill_lib.store.host import SILENT_REPLIES, Turn
+from skill_lib.openclaw.worker.host import Message
+from skill_lib.store.host import SILENT_REPLIES, ToolCall, Turn
 from skill_lib.store.limits import BRIEF_CHARS
 from skill_lib.store.state import FaultKind
 from skill_lib.store.words import LANGUAGES, Words
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import parse_time
 
-Message = dict[str, Any]
-Answer = Message | Future[None]  # a future is answered once its work is stored
+Answer = Message | Future[Any]  # a future is answered once its work is done
 
 _TASK_MARK = "[Subagent Task]"
 
@@ -42,6 +43,11 @@ class Event(NamedTuple):
     context: str  # the conversation as the model has it
     said: list[Said]  # in this turn, once it is over
     served: bool  # whether the model got what we gave for it
+    began: int  # tells one turn from another
+    joined: list[Origin]  # all who wrote to its session while it ran
+    calls: list[ToolCall]  # of other tools than ours
+    tool: str  # one of ours, which is being called
+    arguments: object
 
 
 def parse_event(message: Message) -> Event:
@@ -60,6 +66,20 @@ def parse_event(message: Message) -> Event:
             for one in message.get("said", ())
         ],
         served=bool(message.get("served")),
+        began=message.get("began", 0),
+        joined=[
+            Origin(
+                "",
+                "group" * one["is_group"],
+                channel=one["channel"],
+                sender=one["sender"],
+                chat_id=one["chat_id"],
+            )
+            for one in message.get("joined", ())
+        ],
+        calls=[ToolCall(**call) for call in message.get("calls", ())],
+        tool=message.get("tool", ""),
+        arguments=message.get("arguments"),
     )
 
 
@@ -119,15 +139,37 @@ def finish(agent: Agent, event: Event) -> Answer:
     # A new worker is handed the turns that the last one did not store; their sessions may be over.
     session = agent.memory.turns.sessions.get(event.origin.session_key)
     name = event.origin.session_key if session and session.started == event.started else None
-    for turn in _exchanges(event, owners):
+    turns = _exchanges(event, owners)
+    calls = event.calls if _is_the_owner_alone(agent, event) else []
+    for turn in turns:
         agent.memory.after_turn(
-            turn.text, turn.reply, name, when=turn.when, source=turn.source, served=event.served
+            turn.text,
+            turn.reply,
+            name,
+            when=turn.when,
+            source=turn.source,
+            served=event.served,
+            tool_calls=calls if turn is turns[-1] else (),
         )
     faults = agent.faults_at_prompt
     return agent.later(
         lambda: agent.stats.turn_served(well=event.served and agent.stats.faults == faults),
         agent.notes_changed.set,
     )
+
+
+def tool(agent: Agent, event: Event) -> Answer:
+    """An empty answer is a refusal."""
+    return (
+        agent.use_tool(event.tool, event.arguments, event.began) if _is_the_owner_alone(agent, event) else {}
+    )
+
+
+def failed(agent: Agent, event: Event) -> Answer:
+    """A call of another tool has failed, and the model is about to read why."""
+    if not _is_the_owner_alone(agent, event):
+        return {}
+    return {"text": agent.memory.turns.after_failure(event.calls[0])}
 
 
 def compaction(agent: Agent, event: Event) -> Answer:
@@ -138,6 +180,7 @@ def compaction(agent: Agent, event: Event) -> Answer:
 def end(agent: Agent, event: Event) -> Answer:
     if agent.memory.turns.sessions.get(event.origin.session_key):
         agent.memory.end_session(event.origin.session_key)
+        agent.later(partial(agent.reflect, agent.workspace.now()))
     return agent.later(agent.notes_changed.set)
 
 
@@ -175,11 +218,20 @@ HANDLERS: dict[str, Callable[[Agent, Event], Answer]] = {
     "prompt": prompt,
     "blocked": blocked,
     "turn": finish,
+    "tool": tool,
+    "failed": failed,
     "compaction": compaction,
     "end": end,
     "command": command,
     "check": check,
 }
+
+
+def _is_the_owner_alone(agent: Agent, event: Event) -> bool:
+    owners = agent.owners()
+    return audience(event.origin, owners) is Audience.OWNER and all(
+        not other.chat_type and is_from_owner(other, owners) for other in event.joined
+    )
 
 
 def _session(agent: Agent, event: Event) -> str:

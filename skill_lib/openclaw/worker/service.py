@@ -1,13 +1,15 @@
 """Hands each of the plugin's messages to the right agent and handler."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from skill_lib.openclaw.worker.agent import Agent
-from skill_lib.openclaw.worker.hooks import HANDLERS, Answer, Message, command_before_setup, parse_event
+from skill_lib.openclaw.worker.hooks import HANDLERS, Answer, command_before_setup, parse_event
+from skill_lib.openclaw.worker.host import Message, PluginHost
 from skill_lib.store import layout
 from skill_lib.store.state import FaultKind
 from skill_lib.store.workspace import Clock
@@ -20,8 +22,13 @@ _LONGEST_TURN = timedelta(hours=1)
 class Service:
     """One thread calls all of this."""
 
-    def __init__(self, clock: Clock = lambda: datetime.now(timezone.utc)) -> None:
-        self._clock = clock
+    def __init__(
+        self,
+        clock: Clock = lambda: datetime.now(timezone.utc),
+        send: Callable[[Message], None] = lambda _: None,
+    ) -> None:
+        """`send` writes to the plugin."""
+        self._clock, self._host = clock, PluginHost(send)
         self._agents: dict[Path, Agent] = {}
         self._workspaces: list[str] = []
         self._is_allowed = True
@@ -34,6 +41,10 @@ class Service:
         op = message["op"]
         if op == "hello":
             return self._hello(message)
+        if op == "reply":
+            self._host.take_reply(message)
+        if op in ("reply", "ping"):
+            return {}
         if op == "fault":
             for known in self.agents:
                 known.stats.fail(FaultKind(message["kind"]), message["detail"], is_news=True)
@@ -49,6 +60,10 @@ class Service:
         elif op == "check":
             fault = {"cause": f"Memory is not set up in {message['workspace']}.", "fix": "Run `setup` there."}
             return {"ok": False, "fault": fault}
+        elif op == "tool":
+            return {
+                "error": "Memory is not set up for this agent. The memory-system skill says how to do it."
+            }
         return {}
 
     def tick(self) -> None:
@@ -56,6 +71,7 @@ class Service:
             if agent := self._agent(workspace):
                 with agent.guarded():
                     agent.memory.turns.look_after(agent.stats.state.last_turn)
+                    agent.reflect_if_silent()
                 agent.later()
 
     @property
@@ -91,6 +107,6 @@ class Service:
                 self._agents.pop(root).stop()
             return None
         if root not in self._agents:
-            agent = Agent(root, self._clock, is_allowed=self._is_allowed, after_crash=after_crash)
+            agent = Agent(root, self._clock, self._host, is_allowed=self._is_allowed, after_crash=after_crash)
             self._agents[root] = agent
         return self._agents[root]
