@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from skill_lib.notes import blocks
 from skill_lib.notes.brief import LINE_CHARS, MOST_LINES, Section, View, as_bullet
-from skill_lib.notes.entries import Entry, checked, flatten
+from skill_lib.notes.entries import Entry, checked, flatten, parse_entry
 from skill_lib.notes.kinds import Note
 from skill_lib.notes.tasks import Task, best_match, card, parse_cards
 from skill_lib.store import layout
@@ -66,6 +66,13 @@ class Handoffs(Note):
             cards = parse_cards(lines_of(note))[1]
             found += cards or [Task(file.stem, remarks=tuple(markdown.body_lines(note)))]
         return found[::-1]
+
+    def closed_at(self, start: datetime, end: datetime) -> list[Task]:
+        """Those that were finished in that time, and that no open task has the name of."""
+        done, still_open = in_every_language("handoff.done"), {task.name for task in self.tasks()}
+        endings = ((task, parse_entry(task.remarks[-1])) for task in self.history() if task.remarks)
+        closed = (task for task, e in endings if e.text in done and e.when and start <= e.when <= end)
+        return [task for task in closed if task.name not in still_open]
 
     def write(self, text: str, task: str | None = None, next_step: str | None = None) -> Task:
         """Say on purpose where a task stands. With no name it is the one unnamed task."""

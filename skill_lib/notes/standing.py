@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skill_lib.notes.brief import MOST_LINES, Section, View
 from skill_lib.notes.entries import Entry
 from skill_lib.notes.entry_log import EntryLog
+from skill_lib.notes.marks import BY_MODEL
 from skill_lib.notes.threads import Threads, as_told, has_ended
 from skill_lib.store.words import Words
 from skill_lib.text.budget import defanged
@@ -86,8 +87,9 @@ class Profile(_Standing):
     captured_chars = 1_000
 
     def _own(self) -> list[Entry]:
-        household = [e for e in self._notes.part("entities").entries() if e.marks.about in _HOUSEHOLD]
-        return self.entries() + household
+        """Of other people, only those whom the owner's model thought worth keeping."""
+        people = self._notes.part("entities").entries()
+        return self.entries() + [e for e in people if e.marks.about in _HOUSEHOLD or e.marks.by == BY_MODEL]
 
 
 def _by_need(threads: list[list[Entry]]) -> list[list[Entry]]:

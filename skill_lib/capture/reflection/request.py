@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skill_lib.capture.reflection.messages import REPLY_CHARS, Message, conversations
 from skill_lib.notes.agenda import TASK
+from skill_lib.notes.conversation import SILENCE
 from skill_lib.notes.entries import Entry, flatten
 from skill_lib.notes.identity import identity
 from skill_lib.notes.notebook import Notebook
@@ -65,11 +66,18 @@ def request_for(notebook: Notebook, part: list[Message]) -> tuple[Request, str]:
         *(_fact_line(ids[key], known.facts[key], ids) for key in facts),
         *(_event_line(ids[key], known.events[key]) for key in events),
         *(_task_line(ids[key], known.tasks[key]) for key in tasks),
+        *(f"closed task: {_card(task)}" for task in closed_in(notebook, part)),
     ]
     shown = {"known": lines, "chat": _chat_lines(part)}
     safe = {name: [defanged(redact(line)) for line in own] for name, own in shown.items()}
     prompt = Words(DEFAULT_LANGUAGE).render("reflection-prompt.txt", **safe)
     return Request([message.key for message in part], {short: key for key, short in ids.items()}), prompt
+
+
+def closed_in(notebook: Notebook, part: list[Message]) -> list[Task]:
+    """The small models take some news for the end of a task, and the model may know better."""
+    closed = notebook.handoffs.closed_at(part[0].when, part[-1].when + SILENCE)
+    return [task for task in closed if not task.is_written][:_MOST_TASKS]
 
 
 def _affected(facts: dict[str, Entry], part: list[Message]) -> list[str]:
@@ -121,9 +129,12 @@ def _event_line(name: str, event: Entry) -> str:
 
 
 def _task_line(name: str, task: Task) -> str:
+    return f"{name}{'' if task.progress else '?'} task: {_card(task)}"
+
+
+def _card(task: Task) -> str:
     told = [task.name, *(entry.text for entry in (task.progress, task.said) if entry), task.next]
-    card = " | ".join(_short(text) for text in dict.fromkeys(told) if text)
-    return f"{name}{'' if task.progress else '?'} task: {card}"
+    return " | ".join(_short(text) for text in dict.fromkeys(told) if text)
 
 
 def _if_guessed(entry: Entry) -> str:

@@ -2,6 +2,7 @@
 
 from skill_lib.capture.reflection.evidence import Quote, Unfounded
 from skill_lib.capture.reflection.messages import Message
+from skill_lib.capture.reflection.request import closed_in
 from skill_lib.capture.reflection.statements import MAY_CHANGE, Step
 from skill_lib.notes.agenda import TASK
 from skill_lib.notes.entries import Entry, copied_from
@@ -24,6 +25,7 @@ class Work:
     def __init__(self, notebook: Notebook, part: list[Message]) -> None:
         self._notebook, self._handoffs, self._part = notebook, notebook.handoffs, part
         self._chat = "\n".join(f"{m.when:%Y-%m-%d} {m.before} {m.own} {m.reply}" for m in part)
+        self._chat += "".join(f"\n{task.words}" for task in closed_in(notebook, part))
 
     def task(self, quote: Quote, fields: dict[str, str], named: list[Task]) -> Step:
         """A field that says what nobody said is left out, and the quote stands for the progress."""
