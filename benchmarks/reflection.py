@@ -27,7 +27,7 @@ class Recording:
     def __init__(self, file, *, records):
         self.file, self.records = file, records
         self.prompts, self.conversations, self.operations = [], 0, Counter()
-        self.replies = defaultdict(list)
+        self.replies, self.dropped = defaultdict(list), []
         for line in map(json.loads, file.read_text("utf-8").splitlines() if file.exists() else ()):
             self.replies[line["after"]].append(line["reply"])
 
@@ -41,6 +41,7 @@ class Recording:
                 self.operations["replies refused"] += 1
             else:
                 self.operations.update(["applied"] * len(done.applied) + ["dropped"] * len(done.dropped))
+                self.dropped += done.dropped
 
     def reply(self, session, prompt):
         if self.replies[session] or not self.records:
@@ -81,6 +82,8 @@ def main():
         life = lives.load(path)
         recording = Recording(options.replies / f"{path.stem}.jsonl", records=options.record)
         reflected = means(life, options.mode, recording.reflect, options.misses)
+        if options.misses:
+            print(*(f"dropped {op.action} ({op.why}): {op.text}" for op in recording.dropped), sep="\n")
         tokens = sum(map(tokens_in, recording.prompts)) / recording.conversations
         operations = ", ".join(f"{count} {name}" for name, count in recording.operations.items())
         rows.append((path.stem, "no", *means(life, options.mode), "", "", ""))

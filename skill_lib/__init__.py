@@ -9,16 +9,18 @@ if TYPE_CHECKING:
     from skill_lib.memory import Memory
     from skill_lib.search.hits import Hit
     from skill_lib.store.errors import MemorySystemError
+    from skill_lib.store.host import ToolCall
     from skill_lib.turns.given import Given
 
 __version__ = "1.0.0"
-__all__ = ["Given", "Hit", "Memory", "MemorySystemError"]
+__all__ = ["Given", "Hit", "Memory", "MemorySystemError", "ToolCall"]
 
 _HOMES = {
     "Given": "turns.given",
     "Hit": "search.hits",
     "Memory": "memory",
     "MemorySystemError": "store.errors",
+    "ToolCall": "store.host",
 }
 
 

@@ -1,5 +1,8 @@
 import json
 import os
+import subprocess
+import urllib.request
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from functools import cache
 
@@ -11,6 +14,7 @@ from skill_lib import Memory
 from skill_lib.capture.facts import take_turns
 from skill_lib.cli import cli
 from skill_lib.store.host import Turn
+from tests.gateway.loopback import free_port, wait_for
 
 settings.register_profile(
     "seeded",
@@ -219,3 +223,28 @@ def known(memory, root):
         return "\n".join([(root / "MEMORY.md").read_text("utf-8"), given.system, given.beside])
 
     return ask
+
+
+@pytest.fixture
+def local_model(workspace, tmp_path):
+    """A real llama.cpp server with a tiny model, as the setting `llm`."""
+    from scripts import llm_tools
+
+    tools, port = llm_tools.ensure(), free_port()
+    command = [tools.server, "-m", tools.model, "--host", "127.0.0.1", "--port", str(port), "--temp", "0"]
+
+    def is_ready():
+        with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5):
+            return True
+        return False
+
+    with (
+        (tmp_path / "server.log").open("wb") as log,
+        subprocess.Popen([*command, "-c", "4096", "-t", "1"], stdout=log, stderr=log) as server,
+    ):
+        try:
+            wait_for(is_ready, "llama.cpp to start")
+            workspace.config.update({"llm": f"http://127.0.0.1:{port}/v1", "llm.timeout": 600})
+            yield
+        finally:
+            server.kill()

@@ -56,8 +56,8 @@ def model_named(workspace: Workspace) -> str:
 
 
 def ask(library: Library, prompt: str, schema: Schema) -> Reply:
-    """The model that the setting `llm` names."""
-    if library.workspace.config["llm"] == "host":
+    """The model that the setting `llm` names, or else the host's."""
+    if library.workspace.config["llm"] in ("", "host"):
         return as_reply(library.host.ask_model(library.workspace, prompt))
     return ChatEndpoint(library.workspace.config).ask(prompt, schema)
 

@@ -103,13 +103,13 @@ SETTINGS = {
     "embedding.model": Setting("", _text, "A model's name or local folder. Empty: the default model."),
     "embedding.url": Setting("", _url, "An Ollama or OpenAI-compatible endpoint that embeds in its place."),
     "embedding.key_env": Setting("", _variable, "The environment variable that holds that endpoint's key."),
-    "llm": Setting("", _model_source, "The language model: host, or a URL. Empty: no model is called."),
+    "llm": Setting("", _model_source, "The language model: host, or a URL. Empty: checkpoints call none."),
     "llm.model": Setting("", _text, "The model to ask for there."),
     "llm.key_env": Setting("", _variable, "The environment variable that holds that endpoint's key."),
     "llm.daily_cap": Setting(8, _count, "Most model calls in a day."),
     "llm.timeout": Setting(60, _count, "Seconds to wait for the model."),
     "reflect.enabled": Setting(
-        False, _flag, "Send finished conversations to that model, to keep memory true."
+        False, _flag, "Have that model, or else the host's, read finished conversations."
     ),
     "capture.enabled": Setting(True, _flag, "Save facts from private turns without being asked."),
     "recall.enabled": Setting(True, _flag, "Put relevant old notes beside each private prompt."),

@@ -108,7 +108,7 @@ def test_a_call_from_outside_a_turn_gets_nothing(host):
     answer = host.call(
         "tools.invoke", name="mem_search", args={"query": "safe"}, sessionKey="agent:main:main"
     )
-    assert "the owner's alone" in json.dumps(answer)
+    assert answer["error"]["message"] == "tool execution failed"
     assert "drawer" not in json.dumps(answer)
 
 
@@ -149,7 +149,7 @@ def test_a_new_conversation_sets_reflection_going_only_after_a_yes(host):
     assert not reflections(host)
     mem(host, "setup", "--yes", "--edge", "--reflect")
     host.say("I live in Leeds, and my key is sk-ant-api03-abcdefghijklmnopqrstuvwxyz012345")
-    host.say("between us, the pottery on Thursdays keeps me sane")
+    host.say("honestly the pottery on Thursdays keeps me sane")
     fact = {
         "op": "fact",
         "quote": "the pottery on Thursdays keeps me sane",
@@ -158,7 +158,7 @@ def test_a_new_conversation_sets_reflection_going_only_after_a_yes(host):
         "about": "",
     }
     host.model.script(REFLECTION, f"```json\n{json.dumps({'ops': [fact]})}\n```")
-    host.telegram.receive("/new")
+    host.say("/new")
     wait_for(lambda: state(host, "reflection").get("usage", {}).get("applied"), "the reply to be applied")
     (request,) = reflections(host)
     assert not request.body.get("tools")

@@ -1,5 +1,7 @@
 """The worker's logic by a clock that the test moves. The gateway tests show that the host calls it so."""
 
+from queue import SimpleQueue
+
 import pytest
 
 from skill_lib.openclaw.worker.service import Service
@@ -8,8 +10,14 @@ OWNER = {"session_key": "agent:main:main"}
 
 
 @pytest.fixture
-def service(memory, clock):
-    started = Service(clock)
+def sent():
+    """What the worker has asked of the plugin."""
+    return SimpleQueue()
+
+
+@pytest.fixture
+def service(memory, clock, sent):
+    started = Service(clock, sent.put)
     yield started
     started.close(5)
 
@@ -181,3 +189,27 @@ def test_the_block_is_emptied_before_the_host_shows_it_to_an_unforeseen_stranger
 
     assert not any(text in (root / "MEMORY.md").read_text("utf-8") for text in ("peanuts", "Lin"))
     assert all(text in turn("hello")["system"] for text in ("peanuts", "Lin"))
+
+
+def test_after_a_silence_the_plugin_is_asked_and_no_turn_waits_for_its_reply(
+    turn, service, sent, clock, memory
+):
+    memory.configure("reflect.enabled", True)
+    turn("my accountant is Farida Malik")
+    clock.advance(minutes=30)
+    service.tick()
+    assert not service.agents[0].reflecting
+
+    clock.advance(minutes=31)
+    service.tick()
+    question = sent.get(timeout=30)
+    assert turn("thanks")["system"]
+    text = '{"ops": [{"op": "fact", "quote": "my accountant is Farida Malik", "kind": "who"}]}'
+    service.handle(
+        {"op": "reply", "question": question["question"], "text": text, "input_tokens": 7, "output_tokens": 3}
+    )
+    service.agents[0].reflecting.result(30)
+
+    assert "Farida Malik" in question["prompt"]
+    assert "Farida Malik" in turn("hello")["system"]
+    assert memory.reflection.figures()["input_tokens"] == 7

@@ -1,14 +1,11 @@
 import json
 import re
-import subprocess
 import threading
-import urllib.request
-from contextlib import suppress
 
 import pytest
 
 from skill_lib.upkeep.checkpoint.llm import is_supported
-from tests.gateway.loopback import Service, free_port, wait_for
+from tests.gateway.loopback import Service
 
 
 class Chat(Service):
@@ -175,28 +172,9 @@ def test_a_missing_key_is_named_and_nothing_is_sent(model, workspace, told):
 
 
 @pytest.mark.llm
-def test_a_real_local_model_gives_only_supported_facts(workspace, working_day, told, tmp_path):
-    from scripts import llm_tools
-
-    tools, port = llm_tools.ensure(), free_port()
-    command = [tools.server, "-m", tools.model, "--host", "127.0.0.1", "--port", str(port), "--temp", "0"]
-
-    def is_ready():
-        with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5):
-            return True
-        return False
-
-    with (
-        (tmp_path / "server.log").open("wb") as log,
-        subprocess.Popen([*command, "-c", "4096", "-t", "1"], stdout=log, stderr=log) as server,
-    ):
-        try:
-            wait_for(is_ready, "llama.cpp to start")
-            workspace.config.update({"llm": f"http://127.0.0.1:{port}/v1", "llm.timeout": 600})
-            assert told("health")["checks"][5]["ok"]
-            result = told("checkpoint")
-        finally:
-            server.kill()
+def test_a_real_local_model_gives_only_supported_facts(local_model, working_day, told):
+    assert told("health")["checks"][5]["ok"]
+    result = told("checkpoint")
 
     # So small a model may cite the wrong lines, but the server held it to our schema and we read that.
     assert result["by"] == "model" or result["dropped"], result

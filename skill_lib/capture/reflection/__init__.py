@@ -54,7 +54,7 @@ class Reflection:
 
     @property
     def is_on(self) -> bool:
-        return bool(self._workspace.config["reflect.enabled"] and self._workspace.config["llm"])
+        return bool(self._workspace.config["reflect.enabled"])
 
     def run(
         self,

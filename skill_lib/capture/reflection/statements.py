@@ -152,7 +152,7 @@ def _overlaps(entry: Entry, quote: Quote) -> bool:
 
 def _surely_changes(quote: Quote, old: Entry) -> bool:
     """An allergy is hidden only by words that name it. In doubt, both facts are given."""
-    if _is_vital(old) and not content_terms(old.text) & content_terms(quote.message.own):
+    if _is_vital(old) and not content_terms(VITAL.sub(" ", old.text)) & content_terms(quote.words):
         return False
     return quote.reading.changes + quote.reading.chance("done") > MAY_CHANGE and quote.bears_on(old.text)
 

@@ -102,7 +102,8 @@ def _model_grants(workspace: Workspace) -> dict[str, object]:
         "allowAgentIdOverride": len(mapping(host_setting("agents.entries"))) > 1,
         "allowModelOverride": workspace.config["llm.model"],
     }
-    is_used = workspace.config["llm"] == "host"
+    model = workspace.config["llm"]
+    is_used = model == "host" or (not model and workspace.config["reflect.enabled"])
     return {f"{ENTRY}.llm.{grant}": True for grant, is_needed in needs.items() if is_needed and is_used}
 
 

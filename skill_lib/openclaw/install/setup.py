@@ -59,7 +59,7 @@ class Setup:
         self._files(dict(settings))
         self._log()
         if reflect is not None:
-            self._choose_reflection(reflect)
+            self._config.set("reflect.enabled", reflect)
         if command_line.is_installed():
             self._owners()
             with self._steps.trying("plugin", "plugin_failed"):
@@ -170,10 +170,6 @@ class Setup:
         self._is_live = True
         return self._steps.add("self-test", "done", "live")
 
-    def _choose_reflection(self, agreed: bool) -> None:
-        model = {"llm": "host"} if agreed and not self._config["llm"] else {}
-        self._config.update({"reflect.enabled": agreed, **model})
-
     def _reflection(self) -> None:
         """An earlier answer stands. A model that was named for checkpoints is no answer."""
         config, steps = self._config, self._steps
@@ -187,8 +183,8 @@ class Setup:
             agreed = self._dialogue.confirms(steps.say("ask_reflection", **terms))
             if agreed is None:
                 return steps.add("reflection", "skipped", "reflection_unasked", **terms)
-            self._choose_reflection(agreed)
-        if not self._memory.reflection.is_on:
+            config.set("reflect.enabled", agreed)
+        if not config["reflect.enabled"]:
             return steps.add("reflection", "skipped", "reflection_off")
         if not is_possible:
             return steps.add("reflection", "warning", "reflection_idle")

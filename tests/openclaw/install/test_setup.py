@@ -87,6 +87,26 @@ def test_flags_become_settings_and_owners_add_up(run, root):
     assert (chosen["llm"], chosen["mirror"], chosen["mode"]) == ("host", "cn", "edge")
 
 
+def test_reflection_needs_a_yes_of_its_own_and_is_offered_with_its_cost(run, root):
+    run("config", "set", "plugin.enabled", "true")
+
+    printed = run("setup", "--yes", "--edge", "--lang", "en", "--name", "Lin", "--llm", "host").stdout
+    assert "tokens a conversation" in printed and "setup --reflect" in printed
+    assert not settings(root)["reflect.enabled"]
+
+    assert "Switch on reflection?" in run("setup", "--edge", stdin="y\n").stderr
+    assert settings(root)["reflect.enabled"]
+    run("setup", "--edge", "--no-reflect")
+    assert "Switch on reflection?" not in run("setup", "--edge", stdin="y\n").stderr
+    assert not settings(root)["reflect.enabled"]
+
+
+def test_a_yes_to_reflection_is_none_to_checkpoints_by_a_model(run, root):
+    run("setup", "--yes", "--edge", "--reflect")
+
+    assert (settings(root)["reflect.enabled"], settings(root)["llm"]) == (True, "")
+
+
 def test_a_bad_flag_changes_nothing(run, snapshot):
     result = run("setup", "--yes", "--edge", "--llm", "gpt", code=1)
 
