@@ -152,7 +152,8 @@ def _overlaps(entry: Entry, quote: Quote) -> bool:
 
 def _surely_changes(quote: Quote, old: Entry) -> bool:
     """An allergy is hidden only by words that name it. In doubt, both facts are given."""
-    if _is_vital(old) and not content_terms(VITAL.sub(" ", old.text)) & content_terms(quote.words):
+    words = content_terms(old.said)
+    if _is_vital(old) and 2 * len(words & content_terms(quote.words)) <= len(words):
         return False
     return quote.reading.changes + quote.reading.chance("done") > MAY_CHANGE and quote.bears_on(old.text)
 

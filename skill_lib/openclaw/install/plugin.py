@@ -5,6 +5,7 @@ import shutil
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 from skill_lib.openclaw import command_line
@@ -65,6 +66,18 @@ def remove(workspace: Workspace) -> bool:
 
 def is_linked_inside(workspace: Workspace) -> bool:
     return any(Path(link).is_relative_to(workspace.root) for link in _links(workspace))
+
+
+def is_shut_out_of_a_sandbox() -> bool:
+    """Our tools. What a sandbox may reach is for the owner to say, so set-up only tells them."""
+    agents = [host_setting("agents.defaults"), *mapping(host_setting("agents.entries")).values()]
+    is_used = any(mapping(mapping(agent).get("sandbox")).get("mode", "off") != "off" for agent in agents)
+    allowed = [
+        name for key in ("allow", "alsoAllow") for name in host_setting(f"tools.sandbox.tools.{key}") or ()
+    ]
+    return is_used and not any(
+        fnmatch("mem_search", name) or name in (ID, "group:plugins") for name in allowed
+    )
 
 
 def self_test(workspace: Workspace) -> None:

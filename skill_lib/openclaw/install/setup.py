@@ -143,6 +143,8 @@ class Setup:
             self._dialogue.busy(self._steps.say("installing_plugin"))
             plugin.install(self._workspace, shared=bool(other_users(self._workspace, self._agents)))
             self._steps.add("plugin", "done", "plugin")
+            if plugin.is_shut_out_of_a_sandbox():
+                self._steps.add("tools", "warning", "sandbox_tools")
 
     def _jobs(self) -> None:
         if command_line.is_installed():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from skill_lib.openclaw.install import setup
+from skill_lib.openclaw.install import plugin, setup
 from skill_lib.store.places import PACK
 from skill_lib.store.workspace import Workspace
 
@@ -218,3 +218,16 @@ def test_the_owner_is_spoken_to_in_their_language(run, lang):
     printed = run("setup", "--yes", "--edge", "--lang", lang).stdout + run("uninstall").stdout
 
     assert ("自检" in printed, "Self-test" in printed) == (lang == "zh", lang == "en")
+
+
+@pytest.mark.parametrize(
+    ("mode", "allowed", "is_told"), [("off", [], False), ("all", ["exec"], True), ("all", ["mem_*"], False)]
+)
+def test_a_sandbox_that_shuts_the_tools_out_is_noticed(mode, allowed, is_told):
+    config = {
+        "agents": {"defaults": {"sandbox": {"mode": mode}}},
+        "tools": {"sandbox": {"tools": {"alsoAllow": allowed}}},
+    }
+    Path(os.environ["OPENCLAW_STATE_DIR"], "openclaw.json").write_text(json.dumps(config))
+
+    assert plugin.is_shut_out_of_a_sandbox() == is_told
