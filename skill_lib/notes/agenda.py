@@ -9,7 +9,7 @@ from typing import NamedTuple
 from skill_lib.notes.brief import MOST_LINES, Section, View
 from skill_lib.notes.entries import Entry, flatten, format_entry
 from skill_lib.notes.entry_log import EntryLog
-from skill_lib.notes.marks import Marks
+from skill_lib.notes.marks import BY_MODEL, Marks
 from skill_lib.notes.threads import Threads
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
@@ -21,6 +21,7 @@ DAYS = 7  # after today, in the brief
 # An entry's tag. A task's deadline counts while the task is open.
 CANCELLED, TASK = "cancelled", "task"
 _LATELY = timedelta(days=60)  # an event may show a past one as what it replaces
+_IF_CHECKED = timedelta(days=30)  # how far the brief looks for events that are no guess, while it has room
 _SECTION_CHARS = 700
 _EVENT_CHARS = 200
 _NAMED_BY = 60  # characters of a statement, which its task has too
@@ -36,6 +37,7 @@ class Event(NamedTuple):
     earlier: str  # what it likely replaces, with that one's day
     line: int
     is_task: bool = False
+    is_checked: bool = False  # by the owner's model
 
     @property
     def when(self) -> str:
@@ -71,6 +73,7 @@ class Agenda(EntryLog):
                         was,
                         entry.line,
                         is_task,
+                        entry.marks.by == BY_MODEL,
                     )
                 )
         return sorted(found, key=lambda event: (event.day, event.time))
@@ -100,12 +103,14 @@ class Agenda(EntryLog):
     def section(self, view: View) -> Section:
         """A task shows its own deadline."""
         today = self._workspace.now().date()
-        events = [event for event in self.between(today, today + timedelta(DAYS)) if not event.is_task]
+        coming = [event for event in self.between(today, today + _IF_CHECKED) if not event.is_task]
+        events = [event for event in coming if event.day <= today + timedelta(DAYS)]
+        later = [event for event in coming[len(events) :] if event.is_checked]
         lines, room = list[str](), _SECTION_CHARS
-        for line in map(self.told, events[:MOST_LINES]):
+        for line in map(self.told, [*events, *later][:MOST_LINES]):
             if (room := room - len(line)) >= 0 or not lines:
                 lines.append(line)
-        return Section(self.path, lines, beyond=len(events) - len(lines))
+        return Section(self.path, lines, beyond=max(len(events) - len(lines), 0))
 
     def _threads(self, since: date) -> Iterator[list[Entry]]:
         entries = [entry for entry in map(self._dated, self.written()) if entry.when]

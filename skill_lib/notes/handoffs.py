@@ -67,12 +67,12 @@ class Handoffs(Note):
             found += cards or [Task(file.stem, remarks=tuple(markdown.body_lines(note)))]
         return found[::-1]
 
-    def closed_at(self, start: datetime, end: datetime) -> list[Task]:
-        """Those that were finished in that time, and that no open task has the name of."""
+    def closed_since(self, start: datetime) -> list[Task]:
+        """Those that were finished since then, and that no open task has the name of. Newest first."""
         done, still_open = in_every_language("handoff.done"), {task.name for task in self.tasks()}
         endings = ((task, parse_entry(task.remarks[-1])) for task in self.history() if task.remarks)
-        closed = (task for task, e in endings if e.text in done and e.when and start <= e.when <= end)
-        return [task for task in closed if task.name not in still_open]
+        closed = (task for task, e in endings if e.text in done and e.when and start <= e.when)
+        return [task._replace(remarks=task.remarks[:-1]) for task in closed if task.name not in still_open]
 
     def write(self, text: str, task: str | None = None, next_step: str | None = None) -> Task:
         """Say on purpose where a task stands. With no name it is the one unnamed task."""

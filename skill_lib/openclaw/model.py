@@ -49,7 +49,8 @@ def ask_model(workspace: Workspace, prompt: str) -> str | Reply:
 def _ask_the_plugin(workspace: Workspace, prompt: str) -> Reply:
     seconds = workspace.config["llm.timeout"] + SPARE_SECONDS
     # Not in the system's temporary folder, which a gateway that runs as a service may not share.
-    with tempfile.TemporaryDirectory(dir=workspace.path(layout.OURS), prefix="question-") as folder:
+    workspace.path(layout.QUESTIONS).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=workspace.path(layout.QUESTIONS)) as folder:
         file = Path(folder, "question.json")
         file.write_text(json.dumps(question(workspace, prompt)), encoding="utf-8")
         flags = ("--params", json.dumps({"file": str(file)}), "--timeout", f"{seconds * 1000:.0f}")

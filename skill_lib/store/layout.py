@@ -36,6 +36,7 @@ FORGET_LOCK = ".memory-system/forget.lock"
 REFLECT_LOCK = ".memory-system/reflect.lock"
 FORGETTING = ".memory-system/forgetting.json"  # there only while a `forget` is unfinished
 BACKUPS = ".memory-system/backups"
+QUESTIONS = ".memory-system/cache/questions"  # a prompt, while the plugin fetches it
 JOURNAL = ".memory-system/journal"
 STATE = ".memory-system/state"
 CACHE = ".memory-system/cache"

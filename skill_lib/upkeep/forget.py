@@ -180,6 +180,7 @@ def _carry_out(library: Library, plan: _Plan) -> None:
 
 def _clear_caches(library: Library) -> None:
     library.finder.purge()
+    shutil.rmtree(library.workspace.path(layout.QUESTIONS), ignore_errors=True)  # left by a killed command
     with library.workspace.unjournalled():
         library.workspace.remove(layout.FORGETTING)
 

@@ -178,4 +178,4 @@ def test_the_command_asks_that_agents_own_model_through_the_plugin(host):
     host.model.script(REFLECTION, '{"ops": []}')
     assert json.loads(mem(host, "reflect", "--json", workspace=coder))["messages"] == 1
     assert reflections(host)[-1].body["model"] == "private"
-    assert not list(coder.glob(".memory-system/question-*"))
+    assert not list(coder.glob(".memory-system/cache/questions/*"))

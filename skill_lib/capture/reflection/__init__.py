@@ -238,9 +238,11 @@ class Reflection:
             # From the log as it is now: a message may have been forgotten while the model was thinking.
             part = [message for message in self._unread(state) if message.key in request.messages]
             if part:
-                operations = Operations(self._library, request, part)
-                for each in asked:
-                    operations.check(each)
+                operations = Operations(self._library, request, part, asked, is_trusted=False)
+                doubted = len(operations.dropped)
+                state.record = state.record.after(model.model_named(workspace), len(asked) - doubted, doubted)
+                if state.record.is_good:
+                    operations = Operations(self._library, request, part, asked, is_trusted=True)
                 done.dropped += operations.dropped
                 state.usage.dropped += len(operations.dropped) * (not dry_run)
                 if asked and not operations.sound and all(op.why in _WRONG for op in operations.dropped):

@@ -26,16 +26,22 @@ class Quote(NamedTuple):
     message: Message
     words: str  # as they were written
     is_owners: bool
+    is_trusted: bool = False  # the model's judgement counts for more than the small models'
 
     @property
     def reading(self) -> Reading:
         return read(self.words, self.message.own, self.message.before)
 
+    def may_state(self, *kinds: str, over: float, or_a_change: bool = False) -> bool:
+        """False only if the small models are sure that it states none of these."""
+        return self.is_trusted or self.reading.chance(*kinds) + self.reading.changes * or_a_change > over
+
     def bears_on(self, text: str) -> bool:
         """By the small models' lights. They cannot judge a change, but they can tell nonsense."""
         old, new = alone(text), alone(self.words)
         return (
-            bool(content_terms(text) & content_terms(self.message.own))
+            self.is_trusted
+            or bool(content_terms(text) & content_terms(self.message.own))
             or link(old, new).same_matter > _SAME_MATTER
             or self.reading.shares_topic(old.reading.topics) > _SAME_TOPIC
         )

@@ -34,19 +34,34 @@ class _Named(NamedTuple):
 class Operations:
     """Make and use it under the workspace's lock, so that nothing is forgotten between check and write."""
 
-    def __init__(self, notebook: Notebook, request: Request, part: list[Message]) -> None:
+    def __init__(
+        self,
+        notebook: Notebook,
+        request: Request,
+        part: list[Message],
+        asked: list[Asked],
+        *,
+        is_trusted: bool,
+    ) -> None:
         self._notebook, self._offered, self._part = notebook, request.offered, part
         self._known = Known.of(notebook, part[0].when)
-        self._statements, self._work = Statements(notebook), Work(notebook, part)
+        named = [request.offered.get(name, "") for each in asked for name in each.ids]
+        shown = self._named(list(request.offered.values()))
+        self._shown = "\n".join(entry.text for entry in (*shown.facts, *shown.events))
+        self._statements = Statements(notebook, self._named(named).facts)
+        self._work = Work(notebook, part, self._shown, list(self._known.closed.values()))
         self._steps: list[Step] = []
         self._taken: set[str] = set()
+        self._is_trusted = is_trusted
         self.dropped: list[Operation] = []
+        for each in asked:
+            self._check(each)
 
     @property
     def sound(self) -> list[Operation]:
         return [Operation(step.action, step.text) for step in self._steps]
 
-    def check(self, asked: Asked) -> None:
+    def _check(self, asked: Asked) -> None:
         is_forgotten = self._notebook.forgotten.covers
         try:
             if any(map(is_forgotten, [asked.quote, *asked.fields.values()])):
@@ -73,7 +88,7 @@ class Operations:
         return keys
 
     def _named(self, keys: list[str]) -> _Named:
-        facts, events, tasks = self._known
+        facts, events, tasks = *self._known[:2], self._known.closed | self._known.tasks
         return _Named(
             [facts[key] for key in keys if key in facts],
             [events[key] for key in keys if key in events],
@@ -83,12 +98,15 @@ class Operations:
     def _steps_for(self, asked: Asked, named: _Named) -> list[Step]:
         if not asked.op or (asked.op == "fact" and asked.fields["kind"].lower() not in KINDS):
             raise Unfounded("malformed")
-        if asked.op in ("end", "drop") and not any(named):
+        if asked.op in ("end", "drop", "open") and not any(named):
             raise Unfounded("no_id")
+        if asked.op == "open":
+            return [self._work.reopen(task, asked.quote) for task in named.tasks]
         if asked.op == "drop":
             return self._dropping(asked.quote, named)
         is_on_a_task = asked.op in ("task", "end") and bool(named.tasks) and not (named.facts or named.events)
         quote = find_quote(asked.quote, self._part, or_assistants=is_on_a_task)
+        quote = quote._replace(is_trusted=self._is_trusted)
         if asked.op == "lesson":
             return [self._work.lesson(quote, asked.fields["text"]), *self._misfiled(quote, named)]
         if asked.op == "task":
@@ -98,30 +116,33 @@ class Operations:
             return [
                 *([self._statements.fact(quote, quote.words, "", named.facts)] if named.facts else []),
                 *([self._statements.cancel(quote, named.events)] if named.events else []),
-                *(self._work.close(quote, task) for task in named.tasks),
+                *(
+                    self._work.close(quote, task)
+                    for task in named.tasks
+                    if task in self._known.tasks.values()
+                ),
             ]
         if asked.op == "event":
-            step = self._statements.event(
-                quote, self._text(quote, asked, named.events), asked.fields, named.events
-            )
+            step = self._statements.event(quote, self._text(quote, asked), asked.fields, named.events)
             return [step, *self._misfiled(quote, named._replace(events=[]))]
-        text, kind = self._text(quote, asked, named.facts), asked.fields["kind"].lower()
+        text, kind = self._text(quote, asked), asked.fields["kind"].lower()
         return [
             self._statements.fact(quote, text, kind, named.facts),
             *self._misfiled(quote, named._replace(facts=[])),
         ]
 
-    def _text(self, quote: Quote, asked: Asked, named: list[Entry]) -> str:
+    def _text(self, quote: Quote, asked: Asked) -> str:
         """The owner's words, after their subject if that was said too."""
         about = asked.fields["about"].strip("()（）")
-        said = "\n".join(
-            [*(m.own for m in self._part), quote.message.before, *(entry.text for entry in named)]
-        )
-        said += "".join(
-            f"\n{self._known.facts[key].text}" for key in self._offered.values() if key in self._known.facts
-        )
+        said = "\n".join([*(m.own for m in self._part), quote.message.before, self._shown])
         is_needed = squash(about) not in squash(quote.words) and len(about) <= _ABOUT_CHARS
-        if is_needed and has_words_of(about, said, _SAID_OF_A_SUBJECT) and not invents(about, said):
+        # A detail is in no brief, and is found by the words that a question would use.
+        is_free = quote.is_trusted and asked.fields.get("kind") == "detail"
+        if (
+            is_needed
+            and (is_free or has_words_of(about, said, _SAID_OF_A_SUBJECT))
+            and not invents(about, said)
+        ):
             return f"({about}) {quote.words}"
         return quote.words
 
@@ -141,7 +162,9 @@ class Operations:
             return squash(quote.words) in squash(text) or squash(text) in squash(quote.words)
 
         facts, events = ([e for e in own if e.is_guessed and is_it(e.said)] for own in named[:2])
-        tasks = [task for task in named.tasks if not task.progress and is_it(task.name)]
+        tasks = [
+            t for t in named.tasks if t in self._known.tasks.values() and not t.progress and is_it(t.name)
+        ]
         try:
             return self._aside(_Named(facts, events, tasks))
         except Unfounded:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from skill_lib.capture.model import BETTER_MODEL, BadReply, closed_object, listed
 from skill_lib.notes.entries import flatten
 
-KINDS = ("rule", "like", "health", "self", "who", "decided")
+KINDS = ("rule", "like", "health", "self", "who", "decided", "detail")
 MOST_OPERATIONS = 100
 _FIELDS = {
     "fact": ("kind", "about"),
@@ -14,6 +14,7 @@ _FIELDS = {
     "lesson": ("text",),
     "end": (),
     "drop": (),
+    "open": (),
 }
 _FIELD_CHARS = 1_000
 _TEXT = {"type": "string"}

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from skill_lib.capture.reflection.messages import REPLY_CHARS, Message, conversations
 from skill_lib.notes.agenda import TASK
-from skill_lib.notes.conversation import SILENCE
 from skill_lib.notes.entries import Entry, flatten
 from skill_lib.notes.identity import identity
 from skill_lib.notes.notebook import Notebook
@@ -20,7 +19,7 @@ from skill_lib.text.secrets import redact
 
 PASSING, ENDED = "passing", "ended"  # the tags of what reflection keeps out of the brief
 # For the facts that are shown, beyond those guessed from these messages. More costs tokens at every call.
-_FACT_BYTES, _FACT_BYTES_PER_CHAT_BYTE = 1_300, 0.3
+_FACT_BYTES, _FACT_BYTES_PER_CHAT_BYTE = 2_000, 0.3
 _LINE_CHARS = 160
 _MOST_TASKS, _MOST_EVENTS, _SEARCHED = 15, 15, 2_000
 _ID_CHARS = 4
@@ -33,6 +32,7 @@ class Known(NamedTuple):
     facts: dict[str, Entry]
     events: dict[str, Entry]
     tasks: dict[str, Task]
+    closed: dict[str, Task]  # lately: the small models take some news for the end of a task
 
     @classmethod
     def of(cls, notebook: Notebook, since: datetime) -> "Known":
@@ -43,6 +43,11 @@ class Known(NamedTuple):
             {f"f{identity(entry.text)}": entry for entry in facts},
             {f"e{identity(f'{entry.when} {entry.text}')}": entry for entry in events},
             {f"t{identity(task.name)}": task for task in notebook.handoffs.tasks()},
+            {
+                f"t{identity(task.name)}": task
+                for task in notebook.handoffs.closed_since(since)[::-1]
+                if not task.is_written
+            },
         )
 
 
@@ -61,23 +66,18 @@ def request_for(notebook: Notebook, part: list[Message]) -> tuple[Request, str]:
     # A task shows its own deadline.
     events = [key for key, event in known.events.items() if event.tag != TASK][:_MOST_EVENTS]
     tasks = list(known.tasks)[:_MOST_TASKS]
-    ids = _short_ids([*facts, *events, *tasks])
+    closed = list(known.closed)[-_MOST_TASKS:]
+    ids = _short_ids([*facts, *events, *tasks, *closed])
     lines = [
         *(_fact_line(ids[key], known.facts[key], ids) for key in facts),
         *(_event_line(ids[key], known.events[key]) for key in events),
         *(_task_line(ids[key], known.tasks[key]) for key in tasks),
-        *(f"closed task: {_card(task)}" for task in closed_in(notebook, part)),
+        *(f"{ids[key]}? finished task: {_card(known.closed[key])}" for key in closed),
     ]
     shown = {"known": lines, "chat": _chat_lines(part)}
     safe = {name: [defanged(redact(line)) for line in own] for name, own in shown.items()}
     prompt = Words(DEFAULT_LANGUAGE).render("reflection-prompt.txt", **safe)
     return Request([message.key for message in part], {short: key for key, short in ids.items()}), prompt
-
-
-def closed_in(notebook: Notebook, part: list[Message]) -> list[Task]:
-    """The small models take some news for the end of a task, and the model may know better."""
-    closed = notebook.handoffs.closed_at(part[0].when, part[-1].when + SILENCE)
-    return [task for task in closed if not task.is_written][:_MOST_TASKS]
 
 
 def _affected(facts: dict[str, Entry], part: list[Message]) -> list[str]:
@@ -117,7 +117,7 @@ def _short_ids(keys: list[str]) -> dict[str, str]:
 
 def _fact_line(name: str, fact: Entry, ids: dict[str, str]) -> str:
     earlier = ", ".join(ids[key] for old in fact.marks.follows if (key := f"f{old}") in ids)
-    kind = fact.marks.kind or fact.tag or "fact"
+    kind = fact.marks.kind or "fact"
     return f"{name}{_if_guessed(fact)} {kind}: {_short(fact.text)}" + f" (may replace {earlier})" * bool(
         earlier
     )

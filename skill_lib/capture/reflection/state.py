@@ -10,6 +10,8 @@ from skill_lib.store.state import Fault, State
 _FIRST_LOOK_BACK = timedelta(days=7)
 _LONGEST_PAUSE = timedelta(days=30)  # after a longer one it starts as it did at first
 _LOGGED_LATE = timedelta(days=2)  # a long turn is logged when it ends, under the time when it began
+_FIRST_AGREED, _AGREED_PER_DOUBTED = 2, 2
+_FADING = 0.97  # with each operation, since the host's model may change and keep its name here
 
 
 @dataclass
@@ -24,6 +26,27 @@ class Usage:
 
 
 @dataclass
+class Record:
+    """How often one model's operations pass every check, the small models' too.
+
+    Those can tell nonsense, but they also doubt what is put in unusual words. So they judge the model,
+    and one that they mostly agree with is believed where they do not.
+    """
+
+    of: str = ""
+    agreed: float = 0
+    doubted: float = 0
+
+    @property
+    def is_good(self) -> bool:
+        return self.agreed >= max(_FIRST_AGREED, _AGREED_PER_DOUBTED * self.doubted)
+
+    def after(self, model: str, agreed: int, doubted: int) -> "Record":
+        kept = _FADING ** (agreed + doubted) * (model == self.of)
+        return Record(model, self.agreed * kept + agreed, self.doubted * kept + doubted)
+
+
+@dataclass
 class ReflectionState(State):
     FILE = "reflection"
     start: datetime | None = None  # nothing before this is waiting
@@ -34,6 +57,7 @@ class ReflectionState(State):
     failures: int = 0  # in a row
     failing_since: datetime | None = None
     fault: Fault | None = None
+    record: Record = field(default_factory=Record)
     usage: Usage = field(default_factory=Usage)
 
     def starts_at(self, now: datetime) -> datetime:

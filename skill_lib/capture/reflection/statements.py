@@ -32,8 +32,9 @@ class Step(NamedTuple):
 
 
 class Statements:
-    def __init__(self, notebook: Notebook) -> None:
-        self._notebook, self._corrections = notebook, notebook.corrections
+    def __init__(self, notebook: Notebook, settled: list[Entry]) -> None:
+        """`settled` are the facts that any operation of the reply names."""
+        self._notebook, self._corrections, self._settled = notebook, notebook.corrections, settled
 
     def fact(self, quote: Quote, text: str, kind: str, named: list[Entry]) -> Step:
         """With no `kind`, it only ends the facts that it names."""
@@ -45,14 +46,22 @@ class Statements:
         if any((entry.when or message.when) > message.when for entry in old):
             raise Unfounded("outdated")
         sure = [entry for entry in old if _surely_changes(quote, entry)]
-        lasting = max(reading.chance(*LASTING) for reading in (quote.reading, alone(text).reading))
-        if not sure and not (kind and lasting > _LASTS):
+        lasts = (
+            quote.may_state(*LASTING, "detail", over=_LASTS) or alone(text).reading.chance(*LASTING) > _LASTS
+        )
+        if not sure and not (kind and lasts):
             raise Unfounded("unrelated" if old else "no_fact")
         # A guess that was not named may hold a second fact, so it keeps its words.
-        text = next((e.text for e in alike if e not in named and squash(quote.words) in squash(e.text)), text)
+        text = next(
+            (e.text for e in alike if e not in self._settled and squash(quote.words) in squash(e.text)), text
+        )
         restated = [entry for entry in alike if entry in named or squash(entry.text) in squash(text)]
         text = next((entry.text for entry in restated if _is_vital(entry) and not VITAL.search(text)), text)
-        tag = TAGS[kind] if kind else next((entry.tag for entry in restated if entry.tag), ENDED)
+        tag = (
+            TAGS.get(kind, kind)
+            if kind
+            else next((e.tag for e in restated if e.tag and e not in self._settled), ENDED)
+        )
         topic = next((entry.marks.about for entry in sure if entry.marks.about), quote.reading.topic)
         likely = tuple(
             identity(entry.text) for entry in old if entry not in sure and quote.bears_on(entry.text)
@@ -70,7 +79,7 @@ class Statements:
     def event(self, quote: Quote, text: str, fields: dict[str, str], named: list[Entry]) -> Step:
         when, until = _days(quote, fields, is_moved=bool(named))
         old = [entry for entry in named if not _is_from(entry, quote)]
-        if not (old or quote.reading.chance("event", "todo", "step") > _IS_DATED):
+        if not (old or quote.may_state("event", "todo", "step", over=_IS_DATED)):
             raise Unfounded("no_fact")
         entry = Entry(text, when, source=quote.message.entry.source, marks=Marks(until=until))
         return Step(
@@ -128,11 +137,9 @@ class Statements:
         message = self._notebook.conversation.message_behind(entry)
         words = squash(entry.said)
         pieces = pieces_of(message) if message else []
-        return [
-            p
-            for p in pieces
-            if squash(p) in words or (words in squash(p) and 2 * len(words) > len(squash(p)))
-        ]
+        # What else a statement holds has an entry of its own, but an allergy is not left to that.
+        may_go = (piece for piece in pieces if _is_vital(entry) or not VITAL.search(piece))
+        return [piece for piece in may_go if squash(piece) in words or words in squash(piece)]
 
     def _take_out(self, entries: list[Entry]) -> None:
         homes: list[EntryLog] = [self._notebook.part(kind.name) for kind in KINDS if kind.has_entries]
@@ -155,7 +162,7 @@ def _surely_changes(quote: Quote, old: Entry) -> bool:
     words = content_terms(old.said)
     if _is_vital(old) and 2 * len(words & content_terms(quote.words)) <= len(words):
         return False
-    return quote.reading.changes + quote.reading.chance("done") > MAY_CHANGE and quote.bears_on(old.text)
+    return quote.may_state("done", over=MAY_CHANGE, or_a_change=True) and quote.bears_on(old.text)
 
 
 def _is_vital(entry: Entry) -> bool:

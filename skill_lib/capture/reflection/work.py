@@ -1,8 +1,7 @@
 """Reflection's changes to tasks and lessons, the only text that the model words itself."""
 
-from skill_lib.capture.reflection.evidence import Quote, Unfounded
+from skill_lib.capture.reflection.evidence import Quote, Unfounded, is_quote_of
 from skill_lib.capture.reflection.messages import Message
-from skill_lib.capture.reflection.request import closed_in
 from skill_lib.capture.reflection.statements import MAY_CHANGE, Step
 from skill_lib.notes.agenda import TASK
 from skill_lib.notes.entries import Entry, copied_from
@@ -22,14 +21,15 @@ _ORIGIN = "reflection"
 
 
 class Work:
-    def __init__(self, notebook: Notebook, part: list[Message]) -> None:
+    def __init__(self, notebook: Notebook, part: list[Message], shown: str, closed: list[Task]) -> None:
+        """`shown` has the facts and events that the model saw beside the chat."""
         self._notebook, self._handoffs, self._part = notebook, notebook.handoffs, part
         self._chat = "\n".join(f"{m.when:%Y-%m-%d} {m.before} {m.own} {m.reply}" for m in part)
-        self._chat += "".join(f"\n{task.words}" for task in closed_in(notebook, part))
+        self._shown, self._closed = shown, closed
 
     def task(self, quote: Quote, fields: dict[str, str], named: list[Task]) -> Step:
-        """A field that says what nobody said is left out, and the quote stands for the progress."""
-        when, chat = quote.message.when, "\n".join([self._chat, *(task.words for task in named)])
+        """A field that says what nobody said is left out, and the quote stands for it."""
+        when, chat = quote.message.when, "\n".join([self._chat, self._shown, *(task.words for task in named)])
         name, progress, step = (
             text if has_words_of(text, chat, _SAID) and not invents(text, chat) else ""
             for text in (fields["name"], fields["progress"], fields["next"])
@@ -37,14 +37,17 @@ class Work:
         named = named or [task for task in self._handoffs.tasks() if _is_the_same(task, name, quote)][:1]
         if not all(self._bears_on(quote, task) for task in named):
             raise Unfounded("unrelated")
-        if not named and not (quote.is_owners and name):
-            raise Unfounded("invented" if quote.is_owners else "not_the_owners")
-        if not named and quote.reading.chance("todo", "step", "event") < _IS_WORK:
+        if not named and not quote.is_owners:
+            raise Unfounded("not_the_owners")
+        if not (named or name or quote.is_trusted):
+            raise Unfounded("invented")
+        if not named and not quote.may_state("todo", "step", "event", over=_IS_WORK):
             raise Unfounded("no_fact")
         if any(task.progress and (task.progress.when or when) > when for task in named):
             raise Unfounded("outdated")
         kept = next(
-            (task.name for task in named if task.is_written), name or "".join(t.name for t in named[:1])
+            (task.name for task in named if task.is_written),
+            name or (named[0].name if named else quote.words),
         )
 
         def dated(text: str, limit: int) -> str:
@@ -67,20 +70,27 @@ class Work:
         return Step(action, f"{card.name}: {progress or quote.words}", lambda: self._replace(named, card))
 
     def close(self, quote: Quote, task: Task) -> Step:
-        ends = quote.reading.changes + quote.reading.chance("done") > MAY_CHANGE
+        ends = quote.may_state("done", over=MAY_CHANGE, or_a_change=True)
         if not (ends and self._bears_on(quote, task)) or squash(quote.words) in squash(task.name):
             raise Unfounded("unrelated")
         return Step("close_task", task.name, lambda: self._handoffs.close(task, _ORIGIN))
 
+    def reopen(self, task: Task, quote: str) -> Step:
+        if task not in self._closed:
+            raise Unfounded("no_id")
+        if not is_quote_of(quote, task.words):
+            raise Unfounded("no_quote")
+        return Step("open_task", task.name, lambda: self._handoffs.file_away([], [task]))
+
     def set_aside(self, task: Task) -> Step:
-        if task.progress or task.remarks:
+        if task.progress or task.remarks or task in self._closed:
             raise Unfounded("protected")
         return Step("set_aside", task.name, lambda: self._handoffs.file_away([task]))
 
     def lesson(self, quote: Quote, text: str) -> Step:
         """It stands in every brief, so no figure, name or address in it may come from the assistant."""
         message, errors = quote.message, self._notebook.errors
-        if quote.reading.chance("error", "learned", "rule") + quote.reading.changes < _CORRECTS:
+        if not quote.may_state("error", "learned", "rule", over=_CORRECTS, or_a_change=True):
             raise Unfounded("no_fact")
         own = "\n".join(each.own for each in self._part)
         if (

@@ -8,12 +8,14 @@ from skill_lib.search.said.pool import Pool, current, exchange_of, moment_of, ne
 from skill_lib.text.learned.links import link
 from skill_lib.text.learned.meaning import meaning
 from skill_lib.text.learned.statements import Statement, alone
+from skill_lib.text.terms import squash
 
 # Chances of a change. From the first both lines are given, and from the second one is called the earlier.
 _POSSIBLE, LIKELY = 0.08, 0.4
 _ON_ITS_TOPIC, _WEIGHED, _MOST_STEPS = 12, 3, 3
 _LEAST_PROMISE = 0.04
 _STATES_SOMETHING = 0.2
+_END_CHARS = 12
 
 
 class Later:
@@ -57,7 +59,10 @@ class Later:
         later = {
             each.identity: each
             for each in self._chunks
-            if each.about != NO_TOPIC and moment_of(each) > since and exchange_of(each) != own
+            if each.about != NO_TOPIC
+            and moment_of(each) > since
+            and exchange_of(each) != own
+            and not _is_source_of(each, chunk)
         }
         later.pop(chunk.identity, None)
 
@@ -76,3 +81,10 @@ class Later:
             key=lambda pair: pair[1],
             default=None,
         )
+
+
+def _is_source_of(said: Chunk, entry: Chunk) -> bool:
+    """An entry may have fewer words than the statement that it was taken from, or a subject before them."""
+    return (said.date, said.time) == (entry.date, entry.time) and squash(entry.text)[-_END_CHARS:] in squash(
+        said.text
+    )
