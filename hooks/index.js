@@ -138,10 +138,12 @@ class Plugin {
 
   /** A failed call's result gets what was learned from the same failure before. */
   async withLessons({ toolName, args, result, isError }, ctx) {
-    const [run, call] = [ledger.runs.get(ctx.runId), tools.callOf(toolName, args, result, isError || undefined)];
+    const run = ledger.runs.get(ctx.runId);
+    const call = tools.callOf(toolName, args, result, isError);
     if (this.stopped || !run?.origin || !call?.error) return;
-    const answer = await this.worker().ask({ op: "failed", ...tools.speakersOf(ledger, run), calls: [call] }, LESSON_MS);
-    if (answer?.text) return { result: { ...result, content: [...result.content, { type: "text", text: answer.text }] } };
+    const question = { op: "failed", ...tools.speakersOf(ledger, run), calls: [call] };
+    const text = (await this.worker().ask(question, LESSON_MS))?.text;
+    if (text) return { result: { ...result, content: [...result.content, { type: "text", text }] } };
   }
 
   /** An agent's notes go to its own model: another agent's may be with another provider. */
@@ -244,7 +246,10 @@ export default {
     // For commands. The question is in a file, since anyone on the machine can read a command line.
     api.registerGatewayMethod(
       `${ID}.complete`,
-      async ({ params, respond }) => respond(true, await plugin.complete(JSON.parse(await readFile(params.file, "utf8")))),
+      async ({ params, respond }) => {
+        const question = JSON.parse(await readFile(params.file, "utf8"));
+        respond(true, await plugin.complete(question));
+      },
       { scope: "operator.admin" },
     );
   },

@@ -39,7 +39,7 @@ export function callOf(tool, params, result, error) {
   const { status, exitCode } = result?.details ?? {};
   if (["running", "approval-pending"].includes(status)) return;
   // The host takes a command that ran to its end for a success, whatever its exit code.
-  const why = error || exitCode ? textOf(result ?? {}) || String(error ?? exitCode) : "";
+  const why = error || exitCode ? textOf(result ?? {}) || String(error || exitCode) : "";
   const given = typeof params?.command === "string" ? params.command : JSON.stringify(params ?? {});
   return { tool, arguments: given.slice(0, CALL_CHARS), error: why.slice(-CALL_CHARS) };
 }

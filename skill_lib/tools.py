@@ -14,6 +14,7 @@ from skill_lib.text.budget import clip, defanged, fence, whole_lines
 from skill_lib.text.secrets import redact
 
 _HITS = 8
+_LEAST_SCORE = 0.1  # under it, a line shares only a common word with the best hits
 _AGENDA_DAYS = 30
 _LINE_CHARS = 200
 _PREVIEW_CHARS = 4_000
@@ -63,7 +64,7 @@ class Tools:
             return self._quoted([f"[{hit.id}] {hit.source}:{hit.line}", surroundings])
         if not query:
             raise BadInput("It is not clear what to look for.", "Give a query, or a hit's id.")
-        hits = self._memory.search(query, _HITS)
+        hits = self._memory.search(query, _HITS, min_score=_LEAST_SCORE)
         lines = [f"[{hit.id}] {hit.source}: {hit.as_summary()['summary']}" for hit in hits]
         return self._quoted(lines) if lines else self._say("tools.no_hit")
 

@@ -188,6 +188,10 @@ def hand_over(run):
     run("handoff history")
     run.write("memory/agenda.md", f"- [{day(-1)} 15:00] See the optician\n")
     run("agenda")
+    run("reflect --prompt")
+    run("config set", "reflect.enabled", "true")
+    run("reflect")
+    run("config set", "reflect.enabled", "false")
 
 
 def look(run):

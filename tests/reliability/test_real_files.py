@@ -37,7 +37,9 @@ def lines_in(files):
     return Counter(line for data in files for line in data.removeprefix(b"\xef\xbb\xbf").splitlines())
 
 
-def test_no_command_changes_a_byte_that_is_not_ours(theirs, run, snapshot, tmp_path, monkeypatch):
+def test_no_command_changes_a_byte_that_is_not_ours(
+    theirs, root, clock, run, snapshot, tmp_path, monkeypatch
+):
     used = set()
 
     def use(*command, code=0):
@@ -58,6 +60,13 @@ def test_no_command_changes_a_byte_that_is_not_ours(theirs, run, snapshot, tmp_p
     [hit, *_] = json.loads(use("search", "quokka", "-s", "observations").stdout)
     use("correct", hit["id"], "The wombat enclosure opens at ten")
     use("resolve", "ERR-20260304-001")
+    with Memory(root, clock=clock) as memory:
+        memory.after_turn("my accountant is Farida Malik", "Noted.")
+    use("reflect", "--prompt")
+    (tmp_path / "reply").write_text(
+        '[{"op": "fact", "quote": "my accountant is Farida Malik", "kind": "who"}]'
+    )
+    assert "Farida" in use("reflect", "--apply", tmp_path / "reply").stdout
     use("forget", "--match", "zeppelin", "--execute")
     after = snapshot()
     assert [path for path, data in theirs.items() if not after[path].startswith(data)] == []

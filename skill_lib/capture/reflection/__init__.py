@@ -245,7 +245,7 @@ class Reflection:
                     operations = Operations(self._library, request, part, asked, is_trusted=True)
                 done.dropped += operations.dropped
                 state.usage.dropped += len(operations.dropped) * (not dry_run)
-                if asked and not operations.sound and all(op.why in _WRONG for op in operations.dropped):
+                if asked and sum(op.why in _WRONG for op in operations.dropped) == len(asked):
                     raise BadReply("No operation from the model rests on what was said.", BETTER_MODEL)
                 if not dry_run:
                     operations.write()

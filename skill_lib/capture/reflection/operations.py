@@ -54,8 +54,10 @@ class Operations:
         self._taken: set[str] = set()
         self._is_trusted = is_trusted
         self.dropped: list[Operation] = []
-        for each in asked:
-            self._check(each)
+        for each in sorted(asked, key=lambda each: each.op == "open"):
+            # News of a task has opened it already.
+            if not (each.op == "open" and self._taken.intersection(map(self._offered.get, each.ids))):
+                self._check(each)
 
     @property
     def sound(self) -> list[Operation]:
@@ -173,7 +175,13 @@ class Operations:
     def _aside(self, named: _Named) -> list[Step]:
         said = [self._notebook.conversation.message_behind(event) for event in named.events]
         return [
-            *(self._statements.set_aside(fact, fact.when) for fact in named.facts),
-            *(self._statements.set_aside(e, m and m.when) for e, m in zip(named.events, said, strict=True)),
+            *(
+                self._statements.set_aside(fact, fact.when, is_trusted=self._is_trusted)
+                for fact in named.facts
+            ),
+            *(
+                self._statements.set_aside(e, m and m.when, is_trusted=self._is_trusted)
+                for e, m in zip(named.events, said, strict=True)
+            ),
             *map(self._work.set_aside, named.tasks),
         ]

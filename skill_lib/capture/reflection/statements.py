@@ -94,9 +94,9 @@ class Statements:
         entry = Entry(quote.words, named[0].when, CANCELLED, quote.message.entry.source)
         return Step("cancel_event", named[0].text, self._entering(entry, quote, named))
 
-    def set_aside(self, guess: Entry, said: datetime | None) -> Step:
+    def set_aside(self, guess: Entry, said: datetime | None, *, is_trusted: bool) -> Step:
         """It leaves the brief, and search still finds it among the observations."""
-        if not guess.is_guessed or guess.marks.kind == "health" or _is_vital(guess):
+        if not guess.is_guessed or (guess.marks.kind == "health" and not is_trusted) or _is_vital(guess):
             raise Unfounded("protected")
         marks = guess.marks._replace(follows=(), until="", by=BY_MODEL)
 

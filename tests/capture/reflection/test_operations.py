@@ -138,23 +138,31 @@ def test_a_task_gets_a_sentence_of_progress_and_a_next_step_and_is_closed(proven
     assert "Move the blog" not in [card.name for card in memory.handoffs.tasks()]
 
 
-@pytest.mark.parametrize(
-    "operation",
-    [
-        {"op": "open", "quote": "paint the garden fence"},
-        task("finished painting the garden fence, the first coat", "Paint the garden fence"),
-    ],
-)
-def test_a_task_that_a_guess_closed_is_opened_again(memory, talk, reflect, operation):
+REOPEN = {"op": "open", "quote": "paint the garden fence"}
+NEWS = task("finished painting the garden fence, the first coat", "Paint the garden fence")
+
+
+@pytest.mark.parametrize("operations", [[REOPEN], [NEWS], [REOPEN, NEWS]])
+def test_a_task_that_a_guess_closed_is_opened_again(memory, talk, reflect, operations):
     talk("I need to paint the garden fence")
     reflect()
     talk("finished painting the garden fence, the first coat")
     assert not memory.handoffs.tasks()
 
-    reflect(operation | {"of": "finished task"})
+    assert not reflect(*(each | {"of": "finished task"} for each in operations)).dropped
 
     (card,) = memory.handoffs.tasks()
     assert "garden fence" in card.name and not card.remarks
+    assert bool(card.progress) == (NEWS in operations)
+
+
+def test_agreeing_that_a_task_is_finished_is_no_bad_reply(memory, talk, reflect):
+    talk("I need to paint the garden fence")
+    talk("finished painting the garden fence")
+
+    done = reflect({"op": "end", "quote": "finished painting the garden fence", "of": "finished task"})
+
+    assert (done.calls, done.fault, done.waiting, memory.handoffs.tasks()) == (1, "", 0, [])
 
 
 def test_a_moved_event_is_in_the_brief_early_and_its_old_day_is_not_recalled(proven, talk, reflect, known):
