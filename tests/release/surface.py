@@ -190,7 +190,7 @@ def hand_over(run):
     run("agenda")
     run("reflect --prompt")
     run("config set", "reflect.enabled", "true")
-    run("reflect")
+    run("reflect", code=1)  # there is no model to ask
     run("config set", "reflect.enabled", "false")
 
 

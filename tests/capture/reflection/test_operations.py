@@ -326,6 +326,6 @@ def test_a_tiny_real_model_leaves_memory_no_worse(local_model, memory, talk, kno
     )
     done = memory.reflect(lambda prompt: ChatEndpoint(memory.workspace.config).ask(prompt, short))
 
-    assert done.dropped or done.applied
+    assert done.dropped
     assert all(text in known() for text in said)
     assert "Peru" not in known()
