@@ -90,7 +90,8 @@ class Work:
     def lesson(self, quote: Quote, text: str) -> Step:
         """It stands in every brief, so no figure, name or address in it may come from the assistant."""
         message, errors = quote.message, self._notebook.errors
-        if not quote.may_state("error", "learned", "rule", over=_CORRECTS, or_a_change=True):
+        doubted = quote._replace(is_trusted=False)  # no model is believed blindly on what reads as a rule
+        if not doubted.may_state("error", "learned", "rule", over=_CORRECTS, or_a_change=True):
             raise Unfounded("no_fact")
         own = "\n".join(each.own for each in self._part)
         if (

@@ -8,7 +8,8 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from skill_lib.openclaw.worker.agent import Agent
-from skill_lib.openclaw.worker.hooks import HANDLERS, Answer, command_before_setup, parse_event
+from skill_lib.openclaw.worker.events import parse_event
+from skill_lib.openclaw.worker.hooks import HANDLERS, Answer, command_before_setup
 from skill_lib.openclaw.worker.host import Message, PluginHost
 from skill_lib.store import layout
 from skill_lib.store.state import FaultKind
