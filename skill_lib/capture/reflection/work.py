@@ -90,8 +90,7 @@ class Work:
     def lesson(self, quote: Quote, text: str) -> Step:
         """It stands in every brief, so no figure, name or address in it may come from the assistant."""
         message, errors = quote.message, self._notebook.errors
-        doubted = quote._replace(is_trusted=False)  # no model is believed blindly on what reads as a rule
-        if not doubted.may_state("error", "learned", "rule", over=_CORRECTS, or_a_change=True):
+        if not quote.may_state("error", "learned", "rule", over=_CORRECTS, or_a_change=True):
             raise Unfounded("no_fact")
         own = "\n".join(each.own for each in self._part)
         if (
