@@ -270,8 +270,12 @@ class Gateway:
         asked = len(self.model.requests)
         where = ["--session-key", f"agent:{agent}:{session}"] if session else ["--agent", agent]
         done = self.openclaw("agent", *where, "--message", text, check=False)
-        # On a busy machine the host can fail to close one agent's database to open another's.
+        # On a busy machine the host can fail to close one agent's database to open another's, and
+        # then fails that agent's every turn until it is restarted.
         if "Agent database cleanup failed" in done.stderr and not self.model.requests[asked:]:
+            self.stop()
+            self.start()
+            self.openclaw("gateway", "call", "memory-system.status", check=False)  # waits for the worker
             done = self.openclaw("agent", *where, "--message", text, check=False)
         assert not done.returncode, f"The turn failed:\n{done.stdout}\n{done.stderr}"
         reply = done.stdout.strip()
