@@ -23,7 +23,8 @@ export function noteArrival(ledger, event, ctx) {
   remember(ledger.arrivals, arrivalKey(ctx.sessionKey, event.content), event.timestamp);
   // A message can join a turn that is running, and steer it.
   const sender = String(event.senderId ?? ctx.senderId ?? "");
-  const who = { channel: ctx.channelId ?? "", sender, chat_id: ctx.conversationId ?? "", is_group: !!event.isGroup };
+  const chat = { chat_id: ctx.conversationId ?? "", chat_type: event.isGroup ? "group" : "" };
+  const who = { channel: ctx.channelId ?? "", sender, ...chat };
   const writers = remember(ledger.writers, ctx.sessionKey, ledger.writers.get(ctx.sessionKey) ?? new Map());
   remember(writers, JSON.stringify(who), { who, at: Date.now() });
   // A session's chat type follows its newest message, which need not be the one being answered.

@@ -35,9 +35,10 @@ def keep_lessons(
     library: Library, earlier: Sequence[ToolCall], calls: Sequence[ToolCall], when: datetime
 ) -> None:
     """`earlier` are the last turn's calls, since it may be the owner who names the form that works."""
-    workspace = library.workspace
-    found = list(_mended([*earlier, *calls], len(earlier)))[:_LESSONS_IN_A_TURN]
-    if not (found and workspace.config["capture.enabled"]):
+    workspace, both = library.workspace, [*earlier, *calls]
+    if not (any(call.error for call in both) and workspace.config["capture.enabled"]):
+        return  # before every call's text is searched for secrets
+    if not (found := list(_mended(both, len(earlier)))[:_LESSONS_IN_A_TURN]):
         return
     with workspace.change("lesson from a tool", quiet=True):
         for failed, worked in found:

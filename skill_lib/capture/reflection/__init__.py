@@ -12,7 +12,7 @@ from skill_lib.capture.model import BETTER_MODEL, BadReply, ModelState
 from skill_lib.capture.reflection.messages import Message, messages_since, next_part
 from skill_lib.capture.reflection.operations import Operation, Operations
 from skill_lib.capture.reflection.reply import SCHEMA, operations_in
-from skill_lib.capture.reflection.request import Request, request_for
+from skill_lib.capture.reflection.request import Known, Request, request_for
 from skill_lib.capture.reflection.state import ReflectionState
 from skill_lib.search import Library
 from skill_lib.store import layout
@@ -128,37 +128,35 @@ class Reflection:
         return done
 
     def figures(self) -> dict[str, Any]:
-        workspace, state = self._workspace, ReflectionState.load(self._workspace)
-        return {
-            "enabled": self.is_on,
-            **asdict(state.usage),
-            "calls_today": ModelState.load(workspace).calls_today(workspace),
-            "daily_cap": workspace.config["llm.daily_cap"],
-            "waiting_messages": len(self._unread(state)) if self.is_on else 0,
-        }
+        state = ReflectionState.load(self._workspace)
+        waiting = len(self._unread(state)) if self.is_on else 0
+        return {"enabled": self.is_on, **self._cost(state), "waiting_messages": waiting}
 
     def summary(self) -> str:
         """The figures in a sentence; empty if it is off and was never used."""
-        figures = self.figures()
-        is_used = self.is_on or figures["calls"] or figures["applied"]
-        return self._workspace.say("health.reflection", **figures) if is_used else ""
+        state = ReflectionState.load(self._workspace)
+        is_used = self.is_on or state.usage.calls or state.usage.applied
+        return self._workspace.say("health.reflection", **self._cost(state)) if is_used else ""
 
     def check(self) -> Check:
+        if not self.is_on:
+            return Check(self.summary(), [])
         workspace, state, say = self._workspace, ReflectionState.load(self._workspace), self._workspace.say
-        faults, late = [], []
-        if self.is_on and state.failures >= _TOLD_FROM and state.fault:
-            is_current = state.fault.of == model.model_named(workspace)
-            faults = [
-                Problem("reflection", say("reflect.failing", why=state.fault.cause), state.fault.fix)
-            ] * is_current
-        unread = self._unread(state, until=workspace.now() - _BEHIND_AFTER) if self.is_on else []
-        if unread:
-            late = [
-                Problem(
-                    "backlog", say("health.backlog", day=unread[0].when.date()), say("health.backlog_fix")
-                )
-            ]
+        faults, late, fault = [], [], state.fault
+        if fault and state.failures >= _TOLD_FROM and fault.of == model.model_named(workspace):
+            faults.append(Problem("reflection", say("reflect.failing", why=fault.cause), fault.fix))
+        if unread := self._unread(state, until=workspace.now() - _BEHIND_AFTER):
+            since = say("health.backlog", day=unread[0].when.date())
+            late.append(Problem("backlog", since, say("health.backlog_fix")))
         return Check(self.summary(), faults, tuple(late))
+
+    def _cost(self, state: ReflectionState) -> dict[str, int]:
+        workspace = self._workspace
+        return {
+            **asdict(state.usage),
+            "calls_today": ModelState.load(workspace).calls_today(workspace),
+            "daily_cap": workspace.config["llm.daily_cap"],
+        }
 
     @contextmanager
     def _session(self, since: datetime | None, *, dry_run: bool = False) -> Iterator[ReflectionState]:
@@ -238,11 +236,13 @@ class Reflection:
             # From the log as it is now: a message may have been forgotten while the model was thinking.
             part = [message for message in self._unread(state) if message.key in request.messages]
             if part:
-                operations = Operations(self._library, request, part, asked, is_trusted=False)
+                known = Known.of(self._library, part[0].when)
+                checked = partial(Operations, self._library, known, request, part, asked)
+                operations = checked(is_trusted=False)
                 doubted = len(operations.dropped)
                 state.record = state.record.after(model.model_named(workspace), len(asked) - doubted, doubted)
                 if state.record.is_good:
-                    operations = Operations(self._library, request, part, asked, is_trusted=True)
+                    operations = checked(is_trusted=True)
                 done.dropped += operations.dropped
                 state.usage.dropped += len(operations.dropped) * (not dry_run)
                 if asked and sum(op.why in _WRONG for op in operations.dropped) == len(asked):

@@ -38,10 +38,11 @@ class Quote(NamedTuple):
 
     def bears_on(self, text: str) -> bool:
         """By the small models' lights. They cannot judge a change, but they can tell nonsense."""
+        if self.is_trusted:
+            return True
         old, new = alone(text), alone(self.words)
         return (
-            self.is_trusted
-            or bool(content_terms(text) & content_terms(self.message.own))
+            bool(content_terms(text) & content_terms(self.message.own))
             or link(old, new).same_matter > _SAME_MATTER
             or self.reading.shares_topic(old.reading.topics) > _SAME_TOPIC
         )

@@ -37,6 +37,7 @@ class Operations:
     def __init__(
         self,
         notebook: Notebook,
+        known: Known,
         request: Request,
         part: list[Message],
         asked: list[Asked],
@@ -44,7 +45,7 @@ class Operations:
         is_trusted: bool,
     ) -> None:
         self._notebook, self._offered, self._part = notebook, request.offered, part
-        self._known = Known.of(notebook, part[0].when)
+        self._known = known
         named = [request.offered.get(name, "") for each in asked for name in each.ids]
         shown = self._named(list(request.offered.values()))
         self._shown = "\n".join(entry.text for entry in (*shown.facts, *shown.events))
@@ -90,7 +91,8 @@ class Operations:
         return keys
 
     def _named(self, keys: list[str]) -> _Named:
-        facts, events, tasks = *self._known[:2], self._known.closed | self._known.tasks
+        known = self._known
+        facts, events, tasks = known.facts, known.events, known.closed | known.tasks
         return _Named(
             [facts[key] for key in keys if key in facts],
             [events[key] for key in keys if key in events],

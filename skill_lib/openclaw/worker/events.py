@@ -51,16 +51,7 @@ def parse_event(message: Message) -> Event:
         ],
         served=bool(message.get("served")),
         began=message.get("began", 0),
-        joined=[
-            Origin(
-                "",
-                "group" * one["is_group"],
-                channel=one["channel"],
-                sender=one["sender"],
-                chat_id=one["chat_id"],
-            )
-            for one in message.get("joined", ())
-        ],
+        joined=[Origin("", **one) for one in message.get("joined", ())],
         calls=[ToolCall(**call) for call in message.get("calls", ())],
         tool=message.get("tool", ""),
         arguments=message.get("arguments"),

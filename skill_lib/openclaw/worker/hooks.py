@@ -72,7 +72,7 @@ def finish(agent: Agent, event: Event) -> Answer:
     session = agent.memory.turns.sessions.get(event.origin.session_key)
     name = event.origin.session_key if session and session.started == event.started else None
     turns = _exchanges(event, owners)
-    calls = event.calls if _is_the_owner_alone(agent, event) else []
+    calls = event.calls if _nobody_else_joined(event, owners) else []
     for turn in turns:
         agent.memory.after_turn(
             turn.text,
@@ -161,9 +161,11 @@ HANDLERS: dict[str, Callable[[Agent, Event], Answer]] = {
 
 def _is_the_owner_alone(agent: Agent, event: Event) -> bool:
     owners = agent.owners()
-    return audience(event.origin, owners) is Audience.OWNER and all(
-        not other.chat_type and is_from_owner(other, owners) for other in event.joined
-    )
+    return audience(event.origin, owners) is Audience.OWNER and _nobody_else_joined(event, owners)
+
+
+def _nobody_else_joined(event: Event, owners: list[str]) -> bool:
+    return all(not other.chat_type and is_from_owner(other, owners) for other in event.joined)
 
 
 def _session(agent: Agent, event: Event) -> str:
