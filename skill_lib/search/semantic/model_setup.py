@@ -7,7 +7,7 @@ from contextlib import suppress
 from skill_lib.search.semantic import models
 from skill_lib.search.semantic.chroma_process import python_command
 from skill_lib.search.semantic.models import Model
-from skill_lib.store.errors import NotFound, Unavailable
+from skill_lib.store.errors import MemorySystemError, NotFound, Unavailable
 from skill_lib.store.lock import FileLock
 from skill_lib.store.workspace import Progress, Workspace
 
@@ -21,7 +21,14 @@ def fetch_model(workspace: Workspace, progress: Progress | None = None) -> None:
     """
     models.require_packages()
     choices = models.candidates(workspace)
-    if workspace.config["embedding.url"] or any(model.is_built for model in choices):
+    if workspace.config["embedding.url"]:
+        return
+    if built := next((model for model in choices if model.is_built), None):
+        try:
+            if not built.is_up_to_date:
+                install(built, workspace.config["mirror"], progress)
+        except MemorySystemError as error:
+            workspace.warn(f"The model's earlier, slower build stays in use. {error}")
         return
     for model in choices[:-1]:
         with suppress(NotFound):
@@ -31,11 +38,11 @@ def fetch_model(workspace: Workspace, progress: Progress | None = None) -> None:
 
 
 def install(model: Model, mirror: str = "", progress: Progress | None = None) -> None:
-    home = model.home
+    home = model.place()
     downloaded, draft, lock = (home.with_name(f"{home.name}.{end}") for end in ("download", "draft", "lock"))
     home.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(lock, wait=WAIT_SECONDS):
-        if model.is_built:
+        if model.is_up_to_date:
             return
         if not model.folder:
             try:

@@ -23,7 +23,7 @@ STAND_IN = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # for 
 # As a model is published, and as it is built.
 WEIGHTS, PIECES, TOKENIZER = "model.safetensors", "sentencepiece.bpe.model", "tokenizer.json"
 ENCODER, WORDS, SHAPE = "encoder.onnx", "words.f16", "shape.json"
-BUILD_FORMAT = 1
+BUILD_FORMAT = 2  # an earlier build gives nearly the same vectors, more slowly
 PACKAGES = ("chromadb", "onnxruntime", "onnx", "safetensors", "sentencepiece")
 INSTALL_PACKAGES = "Run `openclaw-mem setup`, or install this package with its `semantic` extra."
 
@@ -43,17 +43,26 @@ class Model(NamedTuple):
     name: str
     folder: Path | None = None  # the owner's own copy, if the model is not from a hub
 
-    @property
-    def home(self) -> Path:
+    def place(self, build_format: int = BUILD_FORMAT) -> Path:
         import hashlib  # here, since OpenSSL would cost a worker in edge mode 4 MB
 
         label = re.sub(r"[^\w.-]+", "-", self.folder.name if self.folder else self.name)[-60:]
-        digest = hashlib.sha256(f"{BUILD_FORMAT} {self.name}".encode()).hexdigest()[:8]
+        digest = hashlib.sha256(f"{build_format} {self.name}".encode()).hexdigest()[:8]
         return user_cache() / "models" / f"{label}-{digest}"
+
+    @property
+    def home(self) -> Path:
+        """Of its newest build, or where one is to go."""
+        places = map(self.place, range(BUILD_FORMAT, 0, -1))
+        return next((place for place in places if (place / SHAPE).exists()), self.place())
 
     @property
     def is_built(self) -> bool:
         return (user_cache() / "models").is_dir() and (self.home / SHAPE).exists()  # the first needs no hash
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return (self.place() / SHAPE).exists()
 
 
 def candidates(workspace: Workspace) -> list[Model]:

@@ -1,4 +1,4 @@
-"""Turn a BERT or XLM-RoBERTa sentence-transformers folder into an ONNX graph with 8-bit weights.
+"""Turn a BERT or XLM-RoBERTa sentence-transformers folder into an ONNX graph with integer weights.
 
 This runs once, in a process of its own, so that the memory it takes is given back.
 
@@ -7,7 +7,6 @@ or mask, is no slower on a CPU, and keeps a vector independent of the texts that
 """
 
 import json
-import math
 import shutil
 import sys
 from collections.abc import Callable, Mapping
@@ -24,9 +23,8 @@ from skill_lib.search.semantic.models import ENCODER, PIECES, SHAPE, TOKENIZER, 
 
 OPSET, IR_VERSION = 17, 8  # the oldest that have LayerNormalization, so that older runtimes load the file
 RUNTIME_OPS = "com.microsoft"  # onnxruntime's own operators
-# Weights and inputs are rounded to 8 bits in blocks of this many. One scale for a whole matrix is nearly
-# twice as fast, but leaves a cosine of 0.99 to the original's vector where this leaves 0.999.
-BLOCK = 128
+_TOP_WEIGHT = 63  # 7 bits: with 8, sums overflow on processors that have AVX2 alone
+_DEVIATIONS = 3  # how far a normalised value is taken to stray
 ROWS_AT_ONCE = 8192
 
 
@@ -73,6 +71,7 @@ class _Graph:
         self._width: int = config["hidden_size"]
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._evened: dict[str, tuple[str, NDArray[np.float32]]] = {}  # a value over its columns' sizes
 
     def model(self, first_token_pools: bool) -> onnx.ModelProto:
         hidden = self._embeddings("words")
@@ -112,22 +111,27 @@ class _Graph:
         return self._norm(f"{name}.output", self._dense(f"{name}.output.dense", wide), rows)
 
     def _dense(self, name: str, source: str) -> str:
+        """In integers. The input is rounded on one scale, so its few very large columns are evened out first.
+
+        That leaves a cosine of 0.997 to the original's vector, where plain rounding leaves 0.991.
+        """
         weight = self._weight(f"{name}.weight")
-        outputs, inputs = weight.shape
-        size = math.gcd(inputs, BLOCK)
-        blocks = weight.reshape(outputs, -1, size)
-        steps = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
-        rounded = self._constant(np.round(blocks / steps) + 128, np.uint8)
-        layout = {"K": inputs, "N": outputs, "bits": 8, "block_size": size, "accuracy_level": 4}  # 4: in int8
-        product = self._op(
-            "MatMulNBits", source, rounded, self._floats(steps.ravel()), **layout, domain=RUNTIME_OPS
-        )
-        return self._op("Add", product, self._floats(self._weight(f"{name}.bias")))
+        if source in self._evened:
+            source, sizes = self._evened[source]
+            weight = weight * sizes
+        steps = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _TOP_WEIGHT
+        rounded = self._constant(np.round(weight.T / steps), np.int8)
+        zeros, bias = self._constant(np.zeros(len(steps)), np.int8), self._floats(self._weight(f"{name}.bias"))
+        inputs = (source, rounded, self._floats(steps), zeros, bias)
+        return self._op("DynamicQuantizeMatMul", *inputs, domain=RUNTIME_OPS)
 
     def _norm(self, name: str, source: str, residual: str) -> str:
-        gain, bias = (self._floats(self._weight(f"{name}.LayerNorm.{part}")) for part in ("weight", "bias"))
-        total = self._op("Add", source, residual)
-        return self._op("LayerNormalization", total, gain, bias, epsilon=self._config["layer_norm_eps"])
+        gain, bias = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        inputs = (self._op("Add", source, residual), self._floats(gain), self._floats(bias))
+        normal = self._op("LayerNormalization", *inputs, epsilon=self._config["layer_norm_eps"])
+        sizes = np.maximum(_DEVIATIONS * np.abs(gain) + np.abs(bias), 1e-6)
+        self._evened[normal] = self._op("Mul", normal, self._floats(1 / sizes)), sizes
+        return normal
 
     def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:
         output = f"{kind}{len(self._nodes)}"
