@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from skill_lib.notes import blocks
@@ -13,10 +14,10 @@ from skill_lib.notes.identity import identity, subject_of
 from skill_lib.notes.kinds import HOME_TAGS, KINDS
 from skill_lib.notes.marks import split_marks
 from skill_lib.notes.tasks import is_from_a_turn
-from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
+from skill_lib.search.hits import MEMORY_TYPES, TEXT, TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.quoting import CLOSE, OPEN
 from skill_lib.store import layout
-from skill_lib.text import lexicon, markdown
+from skill_lib.text import lexicon, markdown, outline
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import DATE, find_date_in_title
 from skill_lib.text.markdown import LABEL_CHARS, Role, lines_of
@@ -66,6 +67,8 @@ _HIDDEN_SPANS = (
     ),
     (re.compile("-----BEGIN[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----$"), re.compile("-----END")),
 )
+_HEADER_CHARS = 200
+_MOST_BARE = 12
 _LONGEST_SPAN = 120  # an opening with no end in sight hides only itself
 
 
@@ -73,7 +76,11 @@ class _Item(NamedTuple):
     number: int  # 1-based
     text: str  # secrets masked
     above: tuple[str, ...]
-    is_heading: bool = False
+    is_heading: bool
+    lead: str
+    header: str
+    unit: int
+    frame: str
 
 
 def place_id(path: str, occurrence: int | str) -> str:
@@ -138,7 +145,9 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
                 whole = (whole[0], identity(piece[start:]))
             about = (date, time, tag, kind, *whole, "", traits | _traits_of(piece[start:]))
             chunk = Chunk(path, chunk_id, piece, start, heading, number, position + len(chunks), *about)
-            if is_said and path != layout.AGENDA:  # whose stamps are not when a thing was said
+            if not is_said:
+                chunk = chunk._replace(lead=line.lead, header=line.header, unit=line.unit, frame=line.frame)
+            elif path != layout.AGENDA:  # whose stamps are not when a thing was said
                 chunk = _said().as_said(chunk, entry, _cleaned(lines[number - 2]) if number > 1 else "")
             chunks.append(chunk._replace(vector=digest(chunk.passage)))
             start *= bool(statements)
@@ -155,7 +164,9 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
     hidden = _hidden_lines(lines)
     lines = ["" if index in hidden else _cleaned(line) for index, line in enumerate(lines)]
     titles: dict[int, str] = {}  # what each line is called by those under it
-    for line in markdown.walk(lines):
+    walked = list(markdown.walk(lines))
+    title, lead_ins, units = outline.title_in_frontmatter(walked), outline.lead_ins(walked), outline.units(walked)
+    for line in walked:
         is_numbered = line.role is Role.BULLET and _NUMBERED.match(line.raw.strip())
         text = line.raw.strip() if is_numbered else line.text
         if line.role is Role.FRONTMATTER or not _SAYS_SOMETHING.search(text) or _MACHINE_LINE.match(text):
@@ -164,13 +175,32 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
             titles[line.at] = clip(" ".join(_cells(text)), LABEL_CHARS)
             continue
         above = tuple(titles[parent.at] for parent in line.above if parent.at in titles)
-        if line.role is Role.ROW:
-            text = _masked_row(_cells(line.above[-1].text), text)
+        header = line.above[-1].text if line.role is Role.ROW else ""
+        if header:
+            text = _masked_row(_cells(header), text)
         elif above and " " not in text:
             text = _masked_under(above[-1], text)
         titles[line.at] = clip(text.strip("*#:： "), LABEL_CHARS)
         if _is_content(line, text, lines):
-            yield _Item(line.at + 1, text, above, line.role in (Role.HEADING, Role.LABEL))
+            lead = " > ".join(filter(None, (title, titles.get(lead_ins.get(line.at, -1)))))
+            unit = units.get(line.at, -1) + 1
+            frame = _frame(line, walked) if line.role is Role.CODE else ""
+            is_heading = line.role in (Role.HEADING, Role.LABEL)
+            yield _Item(line.at + 1, text, above, is_heading, lead, clip(header, _HEADER_CHARS), unit, frame)
+
+
+def _frame(line: markdown.Line, walked: list[markdown.Line]) -> str:
+    """A line of code with `TEXT` for its words: its indent, and the bare brackets that no chunk holds."""
+
+    def is_bare(other: markdown.Line) -> bool:
+        return other.role is Role.CODE and not (outline.is_fence(other) or _SAYS_SOMETHING.search(other.raw))
+
+    before = list(takewhile(is_bare, walked[max(line.at - _MOST_BARE, 0) : line.at][::-1]))
+    opens = outline.is_fence(walked[line.at - len(before) - 1])
+    after = takewhile(is_bare, walked[line.at + 1 : line.at + 1 + _MOST_BARE])
+    own = " " * markdown.indent(line.raw) + TEXT
+    rows = [*(other.raw for other in before[::-1] if opens), own, *(other.raw for other in after)]
+    return "\n".join(row.rstrip()[:CHUNK_CHARACTERS] for row in rows if row.strip())
 
 
 def _cleaned(line: str) -> str:

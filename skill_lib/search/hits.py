@@ -23,6 +23,7 @@ MEMORY_TYPES = (
     "general",
 )
 NO_TOPIC = "-"
+TEXT = "X"
 # A chunk's key is its file's number and then its position, so the lines around it are key ± 1.
 POSITION_BITS = 24
 
@@ -64,7 +65,11 @@ class Chunk(NamedTuple):
     reading: str = ""  # packed
     about: str = ""  # its topic, or `NO_TOPIC`; empty for a note
     due: str = ""  # the last day that it names, if that was to come
-    lead: str = ""  # for a reply, the start of the message that it answers
+    # What it needs of the lines around it.
+    lead: str = ""  # the text that introduces it; for a reply, the start of the message that it answers
+    header: str = ""  # of its table
+    unit: int = 0  # the line at which its procedure or code block begins
+    frame: str = ""  # for code, how it is laid out around `TEXT`
 
     @property
     def text(self) -> str:

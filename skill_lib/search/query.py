@@ -18,7 +18,7 @@ _STEM_LETTERS = 5
 _LOOK_UP_WORDS = 3
 
 # What a match counts for, beside one on the very word.
-SHARES = {"word": 1.0, "character": 0.4, "synonym": 0.7, "translation": 0.8, "stem": 0.6, "figure": 1.0}
+SHARES = {"word": 1.0, "character": 0.4, "synonym": 0.7, "translation": 0.8, "kind": 0.5, "stem": 0.6, "figure": 1.0}
 
 _FIGURE = lexicon.pattern(r"(?a)(?<![\d.])\d{1,9}(?:[-./:]\d{1,9}){1,5}(?!\d)")
 _FRAMING = lexicon.pattern("{asks_to_recall}")
@@ -119,6 +119,7 @@ def _synonyms(word: str, stands_for: str) -> list[Term]:
     groups = {
         "synonym": [other for other in others if other.isascii() == word.isascii()],
         "translation": [other for other in others if other.isascii() != word.isascii()],
+        "kind": thesaurus.kinds(word),
     }
     return [Term(_any_of(group), kind, stands_for) for kind, group in groups.items() if group]
 

@@ -1,8 +1,9 @@
 """Other words for a word, from thesaurus.txt."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
+_FORMS, _KINDS = "=", ">"
 _LONGEST_CHINESE_WORD = 4
 _ENDINGS = (
     ("", ""),
@@ -19,29 +20,42 @@ _ENDINGS = (
 
 def forms(word: str) -> list[str]:
     """The word and its irregular forms: buy, bought."""
-    for base in _bases(word):
-        if base in _tables()[0]:
-            return _tables()[0][base]
-    return [word]
+    found = (line[1:] for base in _bases(word) for line in _lines_with(base) if line[0] == _FORMS)
+    return next(found, [word])
 
 
 def synonyms(word: str) -> list[str]:
-    """Words of like meaning, in either language."""
-    meanings = _tables()[1]
-    known = next((base for base in (*_bases(word), forms(word)[0]) if base in meanings), "")
-    return [other for other in dict.fromkeys(meanings.get(known, ())) if other != known]
+    """Words of like meaning, in either language. A phrase has `_` between its words."""
+    known, lines = _entry(word)
+    alike = (other for line in lines if _KINDS not in line for other in line)
+    return [other for other in dict.fromkeys(alike) if other != known]
+
+
+def kinds(word: str) -> list[str]:
+    """What a note may say where a question names the category: piano, for instrument."""
+    known, lines = _entry(word)
+    parted = ((line[: line.index(_KINDS)], line[line.index(_KINDS) + 1 :]) for line in lines if _KINDS in line)
+    return list(dict.fromkeys(kind for names, members in parted if known in names for kind in members))
 
 
 def chinese_words(run: str) -> list[str]:
     """The words that the thesaurus knows in a run of characters, longest first at each place."""
     found, at = [], 0
     while at < len(run):
-        candidates = (run[at : at + size] for size in range(_LONGEST_CHINESE_WORD, 0, -1))
-        word = next((candidate for candidate in candidates if candidate in _tables()[1]), "")
+        sizes = range(min(_LONGEST_CHINESE_WORD, len(run) - at), 0, -1)
+        word = next(filter(_lines_with, (run[at : at + size] for size in sizes)), "")
         if word:
             found.append(word)
         at += len(word) or 1
     return found
+
+
+def _entry(word: str) -> tuple[str, list[list[str]]]:
+    """The form under which a word is listed, and the lines that give its meanings."""
+    for base in (*_bases(word), forms(word)[0]):
+        if lines := [line for line in _lines_with(base) if line[0] != _FORMS]:
+            return base, lines
+    return "", []
 
 
 def _bases(word: str) -> list[str]:
@@ -49,15 +63,17 @@ def _bases(word: str) -> list[str]:
     return bases + [base[:-1] for base in bases[1:] if base[-2:] == base[-1:] * 2]  # "shipped"
 
 
+@lru_cache(maxsize=512)
+def _lines_with(word: str) -> list[list[str]]:
+    """Looked up in the file's bytes: a table of all its words would take a search longer than the search."""
+    text, wanted, lines = _text(), f" {word} ".encode("utf-8", "replace"), []
+    end = 0
+    while (at := text.find(wanted, end)) >= 0:
+        end = text.index(b"\n", at)
+        lines.append(text[text.rindex(b"\n", 0, at) : end].decode().split())
+    return [line for line in lines if line[0] != "#"]
+
+
 @cache
-def _tables() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    irregular: dict[str, list[str]] = {}
-    meanings: dict[str, list[str]] = {}
-    for line in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines():
-        words = line.split()
-        if line.startswith("="):
-            irregular.update(dict.fromkeys(words[1:], words[1:]))
-        elif not line.startswith("#"):
-            for word in words:
-                meanings[word] = meanings.get(word, []) + words
-    return irregular, meanings
+def _text() -> bytes:
+    return b" \n ".join([b"", *Path(__file__).with_suffix(".txt").read_bytes().splitlines(), b""])

@@ -1,0 +1,71 @@
+"""What a line of Markdown needs from the lines around it: its lead-in, and the rest of its unit."""
+
+from collections.abc import Sequence
+
+from skill_lib.text import lexicon
+from skill_lib.text.markdown import TEXT_DEPTH, Line, Role, indent
+
+_NUMBER = lexicon.pattern(r"(?i)\s*(?:(\d{1,3})[.)、）]|[-*+]?\s*\**{step_label})")
+_FENCE = lexicon.pattern(r"\s*(?:`{3,}|~{3,})")
+_TITLE = lexicon.pattern(r"(?i)(?:title|name|subject|topic|project): *[\"']?(.+?)[\"']?$")
+
+
+def is_step(line: Line) -> bool:
+    return line.is_prose and _NUMBER.match(line.raw) is not None
+
+
+def is_fence(line: Line) -> bool:
+    return line.role is Role.CODE and _FENCE.match(line.raw) is not None
+
+
+def title_in_frontmatter(lines: Sequence[Line]) -> str:
+    found = (_TITLE.match(line.raw) for line in lines if line.role is Role.FRONTMATTER)
+    return next((title[1] for title in found if title), "")
+
+
+def lead_ins(lines: Sequence[Line]) -> dict[int, int]:
+    """For the lines of a list, table or code block, the line of text that introduces them."""
+    found: dict[int, int] = {}
+    lead, is_list = None, False
+    for line in lines:
+        if line.role in (Role.HEADING, Role.LABEL):
+            lead = None
+        elif line.role is Role.TEXT and line.depth == TEXT_DEPTH:
+            lead, is_list = line.at, False
+        elif line.role is Role.FILLER:
+            lead = None if is_list else lead
+        elif lead is not None:
+            found[line.at], is_list = lead, True
+    return found
+
+
+def units(lines: Sequence[Line]) -> dict[int, int]:
+    """For the lines of a procedure or a code block, the line where that begins."""
+    found: dict[int, int] = {}
+    steps: Line | None = None  # the first of them
+    code, after_a_gap = None, False
+    for line in lines:
+        if line.role is Role.FILLER:
+            after_a_gap = True
+            continue
+        if line.role is not Role.CODE:
+            code = None
+            if steps and _ends(steps, line, after_a_gap=after_a_gap):
+                steps = None
+            steps = steps or (line if is_step(line) else None)
+        elif code is None:
+            code = line.at
+        if (start := steps.at if steps else code) is not None:
+            found[line.at] = start
+        after_a_gap = False
+    return found
+
+
+def _ends(first: Line, line: Line, *, after_a_gap: bool) -> bool:
+    if line.role is Role.HEADING:
+        return True
+    if indent(line.raw) > indent(first.raw):
+        return False
+    if step := _NUMBER.match(line.raw):  # a list may be numbered 1, 1, 1
+        return after_a_gap and step[1] == "1"
+    return after_a_gap or line.role is not Role.TEXT
