@@ -104,8 +104,8 @@ class Tools:
         return self._quoted([*(tasks or [self._say("cli.no_task")]), *events])
 
     def _progress_of(self, name: str) -> str:
-        known = (task.progress for task in self._memory.handoffs.tasks() if task.name == name)
-        return next((progress.text for progress in known if progress), self._say("tools.not_begun"))
+        known = self._memory.handoffs.written_as(name)
+        return known.progress.text if known and known.progress else self._say("tools.not_begun")
 
     def _quoted(self, lines: list[str]) -> str:
         return fence(TAG, [self._say("recall.preface"), *map(redact, lines)])

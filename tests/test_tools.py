@@ -51,6 +51,14 @@ def test_a_task_is_written_listed_and_closed(use, memory):
     assert "No task is open" in use("task")
 
 
+@pytest.mark.parametrize("title", ["move the blog", "blog"])
+def test_a_next_step_keeps_the_progress_however_the_task_is_named(use, title):
+    use("task", task="Move the blog", progress="Posts are imported")
+    use("task", task=title, next="Switch DNS")
+
+    assert all(text in use("task") for text in ("Posts are imported", "Switch DNS"))
+
+
 def test_a_yes_counts_only_for_what_an_earlier_turn_previewed(use, memory):
     memory.observe("I lived on Elm Street")
     memory.observe("I work at Acme")

@@ -81,9 +81,7 @@ class Handoffs(Note):
         with self._workspace.change("handoff write"):
             tasks = self.tasks()
             started_by_talk = [old for old in tasks if not old.is_written]
-            same = _named(tasks, name) or (
-                _with_part([t for t in tasks if t.progress], name) if task else None
-            )
+            same = self.written_as(name) if task else _named(tasks, name)
             old = same or best_match(started_by_talk, task or text)
             name = old.name if old and (task is None or same) else name
             kept_next = old.next if old and task is not None else ""
@@ -92,6 +90,11 @@ class Handoffs(Note):
             self._file([*([old] if old else []), new])
             self._put(old.name if old else name, new, "command")
         return new
+
+    def written_as(self, name: str) -> Task | None:
+        """The task that `write` takes that name to mean."""
+        tasks = self.tasks()
+        return _named(tasks, name) or _with_part([task for task in tasks if task.progress], name)
 
     def done(self, task: str | None = None) -> Task:
         with self._workspace.change("handoff done"):
