@@ -14,7 +14,7 @@ from skill_lib.notes.identity import identity, subject_of
 from skill_lib.notes.kinds import HOME_TAGS, KINDS
 from skill_lib.notes.marks import split_marks
 from skill_lib.notes.tasks import is_from_a_turn
-from skill_lib.search.hits import MEMORY_TYPES, TEXT, TEXT_ID_LENGTH, Chunk, Trait
+from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.quoting import CLOSE, OPEN
 from skill_lib.store import layout
 from skill_lib.text import lexicon, markdown, outline
@@ -80,7 +80,7 @@ class _Item(NamedTuple):
     lead: str
     header: str
     unit: int
-    frame: str
+    frame: str | None  # for code
 
 
 def place_id(path: str, occurrence: int | str) -> str:
@@ -115,7 +115,7 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
             tag, start = entry.tag or tag, max(line.text.rfind(entry.text), 0)
         elif line.is_heading and not file_date:
             date = _find_date(line.text) or date
-        traits = file_traits | Trait.HEADING * line.is_heading
+        traits = file_traits | Trait.HEADING * line.is_heading | Trait.CODE * (line.frame is not None)
         # An old question matches its repeat better than the answer does, and tells nothing.
         if is_log and (tag != "owner" or is_bare_question(line.text[start:])):
             traits &= ~Trait.RECALLABLE
@@ -146,7 +146,8 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
             about = (date, time, tag, kind, *whole, "", traits | _traits_of(piece[start:]))
             chunk = Chunk(path, chunk_id, piece, start, heading, number, position + len(chunks), *about)
             if not is_said:
-                chunk = chunk._replace(lead=line.lead, header=line.header, unit=line.unit, frame=line.frame)
+                lead = "" if file_traits & Trait.SAVED_CHAT else line.lead  # it may be off the record
+                chunk = chunk._replace(lead=lead, header=line.header, unit=line.unit, frame=line.frame or "")
             elif path != layout.AGENDA:  # whose stamps are not when a thing was said
                 chunk = _said().as_said(chunk, entry, _cleaned(lines[number - 2]) if number > 1 else "")
             chunks.append(chunk._replace(vector=digest(chunk.passage)))
@@ -169,7 +170,7 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
     for line in walked:
         is_numbered = line.role is Role.BULLET and _NUMBERED.match(line.raw.strip())
         text = line.raw.strip() if is_numbered else line.text
-        if line.role is Role.FRONTMATTER or not _SAYS_SOMETHING.search(text) or _MACHINE_LINE.match(text):
+        if line.role is Role.FRONTMATTER or not _says_something(text):
             continue
         if line.role is Role.TABLE_HEADER:
             titles[line.at] = clip(" ".join(_cells(text)), LABEL_CHARS)
@@ -182,25 +183,29 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
             text = _masked_under(above[-1], text)
         titles[line.at] = clip(text.strip("*#:： "), LABEL_CHARS)
         if _is_content(line, text, lines):
-            lead = " > ".join(filter(None, (title, titles.get(lead_ins.get(line.at, -1)))))
+            lead = walked[lead_ins[line.at]].text[:CHUNK_CHARACTERS] if line.at in lead_ins else title
+            lead = lead if _says_something(lead) else ""
             unit = units.get(line.at, -1) + 1
-            frame = _frame(line, walked) if line.role is Role.CODE else ""
+            frame = _frame(line, walked) if line.role is Role.CODE else None
             is_heading = line.role in (Role.HEADING, Role.LABEL)
             yield _Item(line.at + 1, text, above, is_heading, lead, clip(header, _HEADER_CHARS), unit, frame)
 
 
 def _frame(line: markdown.Line, walked: list[markdown.Line]) -> str:
-    """A line of code with `TEXT` for its words: its indent, and the bare brackets that no chunk holds."""
+    """The bare brackets and tags around a line of code, which no chunk holds. Its own row has its indent."""
 
     def is_bare(other: markdown.Line) -> bool:
-        return other.role is Role.CODE and not (outline.is_fence(other) or _SAYS_SOMETHING.search(other.raw))
+        return other.role is Role.CODE and not (outline.is_fence(other) or _says_something(other.text))
 
     before = list(takewhile(is_bare, walked[max(line.at - _MOST_BARE, 0) : line.at][::-1]))
-    opens = outline.is_fence(walked[line.at - len(before) - 1])
+    before = before[::-1] if outline.is_fence(walked[line.at - len(before) - 1]) else []
     after = takewhile(is_bare, walked[line.at + 1 : line.at + 1 + _MOST_BARE])
-    own = " " * markdown.indent(line.raw) + TEXT
-    rows = [*(other.raw for other in before[::-1] if opens), own, *(other.raw for other in after)]
-    return "\n".join(row.rstrip()[:CHUNK_CHARACTERS] for row in rows if row.strip())
+    above, below = ([row.raw.rstrip()[:LABEL_CHARS] for row in rows if row.text] for rows in (before, after))
+    return "\n".join([*above, " " * markdown.indent(line.raw), *below])
+
+
+def _says_something(text: str) -> bool:
+    return bool(_SAYS_SOMETHING.search(text)) and not _MACHINE_LINE.match(text)
 
 
 def _cleaned(line: str) -> str:

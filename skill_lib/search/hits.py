@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from skill_lib.notes.identity import MAY_BE_LINKED, Superseded
 from skill_lib.store import layout
+from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
 
 SUMMARY_CHARACTERS = 120
+LEAD_CHARACTERS = 80
 TEXT_ID_LENGTH = 10  # an id's first characters stand for its text, and the rest for its place
 MOST_HITS = 1000
 HIT_ID = f"[0-9a-f]{{{TEXT_ID_LENGTH},}}"
@@ -23,9 +25,9 @@ MEMORY_TYPES = (
     "general",
 )
 NO_TOPIC = "-"
-TEXT = "X"
 # A chunk's key is its file's number and then its position, so the lines around it are key ± 1.
 POSITION_BITS = 24
+_WHEN = lexicon.pattern(r"(?i)^(?:\W?\d\d?:\d\d\W*|\W*{weekdays}\W*$|\(\w{3}\)$)")
 
 
 class Trait:
@@ -41,6 +43,7 @@ class Trait:
     CHANGE = 128  # says that something is no longer as it was
     SAVED_CHAT = 256  # from a chat that the host saved
     SAID = 512  # from our log of the conversation, or a copy of that; `said/` recalls these
+    CODE = 1024
 
 
 class Chunk(NamedTuple):
@@ -68,12 +71,19 @@ class Chunk(NamedTuple):
     # What it needs of the lines around it.
     lead: str = ""  # the text that introduces it; for a reply, the start of the message that it answers
     header: str = ""  # of its table
-    unit: int = 0  # the line at which its procedure or code block begins
-    frame: str = ""  # for code, how it is laid out around `TEXT`
+    unit: int = 0  # the line at which its procedure, code block or wrapped sentence begins
+    frame: str = ""  # for code, the bare brackets around it, and its indent as a blank row
 
     @property
     def text(self) -> str:
         return self.content[self.start :]
+
+    @property
+    def titles(self) -> list[str]:
+        """Its headings, parent bullets and lead-in, outermost first, without their times of day."""
+        above = self.heading.split(" > ")[: -1 if self.header else None]
+        named = (_WHEN.sub("", title).strip() for title in (*above, clip(self.lead, LEAD_CHARACTERS)))
+        return list(dict.fromkeys(filter(None, named)))
 
     @property
     def topic(self) -> str:

@@ -9,18 +9,19 @@ from typing import NamedTuple
 
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import parse_entry, wording
-from skill_lib.search.hits import Chunk, Hit
+from skill_lib.search.hits import Chunk, Hit, Trait
 from skill_lib.store.limits import RECALL_CHARS
 from skill_lib.store.words import Words
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
-from skill_lib.text.terms import squash
+from skill_lib.text.markdown import indent
+from skill_lib.text.terms import name_key, squash
 from skill_lib.text.times import with_dates
 
 TAG = "recalled-notes"
 OPEN = f"<{TAG}>"
 CLOSE = f"</{TAG}>"
-HEADING_CHARACTERS = 40  # enough to tell whose "port 8080" it is
+TITLE_CHARACTERS = 40  # enough to tell whose "port 8080" it is
 SOURCE_CHARACTERS = 100
 _SHORTEST_LINE = 35
 _BRACKETED_DAY = lexicon.pattern(r" \(\d{4}-\d\d-\d\d(?: – [\d-]+)?\)")
@@ -35,18 +36,15 @@ class Choice(NamedTuple):
     score: float
     signs: list[str]  # why, as keys of words/why.json
     later: Chunk | None = None  # what likely replaces it
+    unit: tuple[Chunk, ...] = ()  # all of its procedure, code block or sentence
 
 
 class Quote(NamedTuple):
-    """One line: a note's, or all that is quoted of one exchange."""
+    """One line: all that is quoted of one note and day, or of one exchange."""
 
     choice: Choice  # that led to it
     chunks: tuple[Chunk, ...]
     earlier: tuple[Chunk, ...] = ()
-
-    @property
-    def hits(self) -> list[Hit]:
-        return [chunk.as_hit(self.choice.score) for chunk in (*self.chunks, *self.earlier)]
 
     def line(self, words: Words) -> str:
         earlier = (words.say("brief.earlier", fact=_quoted([chunk])) for chunk in self.earlier)
@@ -59,6 +57,7 @@ class Quotes:
     def __init__(self, words: Words, held: str) -> None:
         self._words, self._held = words, squash(_BRACKETED_DAY.sub("", held))
         self._quotes: dict[object, Quote] = {}
+        self._scores: dict[str, float] = {}
         self._preface = words.say("recall.preface")
         self.room = RECALL_CHARS - len(f"{OPEN}\n{self._preface}\n{CLOSE}")
 
@@ -71,7 +70,8 @@ class Quotes:
 
     @property
     def hits(self) -> list[Hit]:
-        return [hit for quote in self for hit in quote.hits]
+        chunks = (chunk for quote in self for chunk in (*quote.chunks, *quote.earlier))
+        return [chunk.as_hit(self._scores[chunk.id]) for chunk in chunks]
 
     def may_fit(self, chunk: Chunk) -> bool:
         return len(chunk.text) + _SHORTEST_LINE // 2 < self.room
@@ -89,20 +89,26 @@ class Quotes:
 
     def _add(self, choice: Choice, room: int) -> None:
         chunk, later = choice.chunk, choice.later
-        if self._is_quoted(chunk) or (self._is_held(chunk) and (not later or self._is_held(later))):
+        is_held = all(map(self._is_held, choice.unit or [chunk]))
+        if self._is_quoted(chunk) or (is_held and (not later or self._is_held(later))):
             return
         if later and any(later in quote.chunks and quote.earlier for quote in self):
             later = None  # it is given already, and more than one earlier line is hard to read
         newest = later or chunk
-        place = (newest.source, newest.line - (newest.tag == ASSISTANT)) if newest.about else newest.id
+        part = newest.line - (newest.tag == ASSISTANT) if newest.about else newest.date
+        place = (newest.source, part)
         old = self._quotes.get(place)
-        new = old or Quote(choice, ())
-        if newest not in new.chunks:
-            new = new._replace(chunks=tuple(sorted((*new.chunks, newest), key=lambda each: each.position)))
-        new = new._replace(earlier=(*new.earlier, chunk)) if later else new
-        size = len(new.line(self._words)) - (len(old.line(self._words)) if old else -1)
-        if size <= room:
-            self._quotes[place], self.room = new, self.room - size
+        known = old or Quote(choice, ())
+        for taken in ([later],) if later else (choice.unit, [chunk]):  # the whole if it fits
+            chunks = tuple(sorted({*known.chunks, *taken}, key=lambda each: each.position))
+            new = Quote(known.choice, chunks, (*known.earlier, chunk) if later else known.earlier)
+            if taken and (size := self._size(new) - self._size(old)) <= room:
+                self._quotes[place], self.room = new, self.room - size
+                self._scores = {each.id: choice.score for each in (chunk, *taken)} | self._scores
+                return
+
+    def _size(self, quote: Quote | None) -> int:
+        return len(quote.line(self._words)) + 1 if quote else 0
 
     def _is_held(self, chunk: Chunk) -> bool:
         return _bare(chunk) in self._held
@@ -143,8 +149,35 @@ def _quoted(chunks: Sequence[Chunk]) -> str:
     place = f"{source}:{first.line}"
     if first.date and first.date not in source:
         place = f"{first.date} {place}"
-    topic = f" {inert(clip(first.heading, HEADING_CHARACTERS, keep_end=True))}:" if first.heading else ""
-    return f"[{inert(place)}]{topic} «{inert(first.content)}»"  # not ", which a quoted command must keep
+    parts, before = [f"[{inert(place)}]"], None
+    for _, pieces in groupby(chunks, lambda chunk: chunk.line):
+        chunk, *rest = pieces
+        is_joined = before and chunk.unit and chunk.unit == before.unit
+        if before and chunk.position > before.position + 1:
+            parts.append("…" if is_joined else f"[:{chunk.line}]")
+        if not is_joined:
+            parts += _subject(chunk, before)
+        parts += _rows(chunk, " ".join(each.content for each in (chunk, *rest)))
+        before = rest[-1] if rest else chunk
+    return " ".join(parts)
+
+
+def _subject(chunk: Chunk, before: Chunk | None) -> list[str]:
+    """What a line stands under, as far as its file's name and the line before have not told it."""
+    titles, known = chunk.titles, before.titles if before else []
+    told = name_key(f"{chunk.source} {before.content if before else ''}")
+    new = [title for title in titles if title not in known and name_key(title.rstrip("…")) not in told]
+    if titles != known and not new:  # back under an outer title
+        new = titles[-1:] if len(titles) < len(known) else []
+    shown = [clip(title, TITLE_CHARACTERS) for title in (new if len(new) < 3 else [new[0], new[-1]])]
+    header = chunk.header if not (before and before.header == chunk.header) else ""
+    return [f"{inert(' > '.join(shown))}:"] * bool(shown) + [f"«{inert(header)}»"] * bool(header)
+
+
+def _rows(chunk: Chunk, text: str) -> list[str]:
+    """In «», not ", which a quoted command must keep. Code keeps its indent and its bare brackets."""
+    rows = chunk.frame.split("\n") if chunk.traits & Trait.CODE else [""]
+    return [f"«{' ' * indent(row)}{inert(row.strip() or text)}»" for row in rows]
 
 
 def inert(text: str) -> str:

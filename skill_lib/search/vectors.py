@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -28,6 +29,11 @@ _MOST_FRESH_LINES = 8  # embedded on the spot, at about 5 ms each
 _MOST_MISSING_SHARE = 0.3  # with more of the short list not yet embedded, cosines would mislead
 _MOST_LOOKED_UP = 40  # vectors read beside the nearest; Chroma takes 1 ms for 15
 _LEAST_SPAN = 0.1
+_MOST_THREADS = 4
+# An undated note comes after the last month's, so that a large manual does not hold them up.
+_NEWEST_FIRST = (
+    "ORDER BY coalesce(nullif(date, ''), (SELECT date(max(date), '-1 month') FROM chunks)) DESC, key DESC"
+)
 
 
 class Passages(Mapping[str, str]):
@@ -37,7 +43,7 @@ class Passages(Mapping[str, str]):
         self._index = index
 
     def __iter__(self) -> Iterator[str]:
-        rows = self._index.read(lambda reader: reader.select("vector", "ORDER BY key DESC"), fresh=False)
+        rows = self._index.read(lambda reader: reader.select("vector", _NEWEST_FIRST), fresh=False)
         return iter(dict.fromkeys(key for (key,) in rows))
 
     def __len__(self) -> int:
@@ -105,7 +111,9 @@ class VectorSearch:
         if only == []:
             return 0
         self._background_vector()
-        missing = store.sync(Passages(self._index), progress, seconds, only)
+        is_unhurried = self.is_warm or self._workspace.config["embedding.url"]  # a worker, or a rate limit
+        threads = 1 if is_unhurried else min(os.cpu_count() or 1, _MOST_THREADS)
+        missing = store.sync(Passages(self._index), progress, seconds, only, threads)
         if not missing:
             self._index.remember_if_unchanged(EMBEDDED, store.revision(), revision)
         return missing

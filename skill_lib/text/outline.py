@@ -7,6 +7,9 @@ from skill_lib.text.markdown import TEXT_DEPTH, Line, Role, indent
 
 _NUMBER = lexicon.pattern(r"(?i)\s*(?:(\d{1,3})[.)、）]|[-*+]?\s*\**{step_label})")
 _FENCE = lexicon.pattern(r"\s*(?:`{3,}|~{3,})")
+_WRAPPED = 60  # characters; no editor wraps a shorter line
+_FULL_STOP = lexicon.pattern(r"[.!?。！？]\W*$")
+_FIELD = lexicon.pattern(r"[^:：]{1,28}[:：](?!/)")
 _TITLE = lexicon.pattern(r"(?i)(?:title|name|subject|topic|project): *[\"']?(.+?)[\"']?$")
 
 
@@ -40,7 +43,7 @@ def lead_ins(lines: Sequence[Line]) -> dict[int, int]:
 
 
 def units(lines: Sequence[Line]) -> dict[int, int]:
-    """For the lines of a procedure or a code block, the line where that begins."""
+    """For the lines of a procedure, a code block or a wrapped sentence, the line where that begins."""
     found: dict[int, int] = {}
     steps: Line | None = None  # the first of them
     code, after_a_gap = None, False
@@ -57,8 +60,15 @@ def units(lines: Sequence[Line]) -> dict[int, int]:
             code = line.at
         if (start := steps.at if steps else code) is not None:
             found[line.at] = start
+        elif line.at and _goes_on(lines[line.at - 1], line):
+            found[line.at] = found.setdefault(line.at - 1, line.at - 1)
         after_a_gap = False
     return found
+
+
+def _goes_on(before: Line, line: Line) -> bool:
+    is_open = before.role in (Role.TEXT, Role.BULLET) and not _FULL_STOP.search(before.text[-4:])
+    return is_open and line.role is Role.TEXT and len(before.raw) > _WRAPPED and not _FIELD.match(line.text)
 
 
 def _ends(first: Line, line: Line, *, after_a_gap: bool) -> bool:

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from skill_lib.search.remote import Refused, key_in
@@ -20,6 +22,7 @@ BATCH = 64  # lines between writes: more is a little faster, and keeps a search 
 SEARCHING, INDEXING, COPYING = (0.5, 10), (60, 120), (60, 3600)
 REST_SECONDS = 30  # a dead Chroma is left alone for so long, so that searches do not each wait for it
 SYNC_ROUNDS = 3
+NICENESS = 10
 BUSY_PAUSES, LONGEST_BUSY_PAUSE = (1, 2, 4, 8), 60  # seconds, when indexing meets a rate limit
 
 
@@ -42,6 +45,7 @@ class VectorStore:
         progress: Progress | None = None,
         seconds: float | None = None,
         only: list[str] | None = None,
+        threads: int = 1,
     ) -> int:
         """Hold exactly the keys of `texts`, or work on that for `seconds`. Returns how many are missing.
 
@@ -51,15 +55,24 @@ class VectorStore:
         """
         deadline = float("inf") if seconds is None else time.monotonic() + seconds
         missing = self._drop_all_but(texts, only)
+
+        def add(keys: list[str]) -> int:
+            if time.monotonic() >= deadline:
+                return 0
+            self._add(keys, texts, BUSY_PAUSES if seconds is None else ())
+            return len(keys)
+
         for _ in range(SYNC_ROUNDS):  # a further round finds what a rebuild in the middle has lost
             if not missing:
                 break
-            for start in range(0, len(missing), BATCH):
-                if time.monotonic() >= deadline:
-                    return len(missing) - start
-                self._add(missing[start : start + BATCH], texts, BUSY_PAUSES if seconds is None else ())
-                if progress:
-                    progress(min(start + BATCH, len(missing)), len(missing))
+            done, batches = 0, [missing[start : start + BATCH] for start in range(0, len(missing), BATCH)]
+            with ThreadPoolExecutor(threads, initializer=_give_way) as pool:
+                for count in pool.map(add, batches):
+                    done += count
+                    if progress and count:
+                        progress(done, len(missing))
+            if done < len(missing):
+                return len(missing) - done
             missing = self._drop_all_but(texts, only)
         return len(missing)
 
@@ -199,6 +212,13 @@ def discard_store(workspace: Workspace) -> None:
     if cache.folder.exists():
         with cache.lock("writers", INDEXING[0]), cache.lock("chroma", INDEXING[0]):
             cache.delete(STORE, DRAFT)
+
+
+def _give_way() -> None:
+    """So that no turn is slowed. Only on Linux has a thread a priority of its own."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(NICENESS)
 
 
 def _embedded(workspace: Workspace) -> VectorCache:
