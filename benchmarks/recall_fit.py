@@ -23,8 +23,7 @@ from skill_lib.search.index import ANYWHERE
 
 _SHRINKAGE = 0.1  # pulls a sign that is seldom set toward 0
 _NEWTON_STEPS = 30
-# The fit asks which line is right, and so cannot learn what a line's length costs the others.
-_LENGTH = ranking.Signs._fields.index("length")
+_LENGTH = np.array(ranking.Signs._fields) == "length"
 
 
 class Case(NamedTuple):
@@ -35,7 +34,8 @@ class Case(NamedTuple):
     is_evidence: np.ndarray
 
     def score(self, weights: np.ndarray) -> float:
-        return self.question.score(self.texts[at] for at in np.argsort(-self.signs @ weights))
+        merits = self.signs @ (weights - ranking.LENGTH_COST * _LENGTH)
+        return self.question.score(self.texts[at] for at in np.argsort(-merits))
 
 
 def cases_of(corpus: Corpus, mode: str) -> Iterator[Case]:
@@ -53,11 +53,10 @@ def cases_of(corpus: Corpus, mode: str) -> Iterator[Case]:
 
 def fit(cases: Sequence[Case]) -> np.ndarray:
     """The weights under which a softmax over each short list best picks the evidence."""
-    free = np.arange(len(ranking.EDGE)) != _LENGTH
-    lists = [(case.signs * free, case.is_evidence) for case in cases if case.is_evidence.any()]
-    weights = np.zeros(len(free))
+    lists = [(case.signs, case.is_evidence) for case in cases if case.is_evidence.any()]
+    weights = np.zeros(len(_LENGTH))
     for _ in range(_NEWTON_STEPS):
-        slope, curve = _SHRINKAGE * weights, _SHRINKAGE * np.eye(len(free))
+        slope, curve = _SHRINKAGE * weights, _SHRINKAGE * np.eye(len(_LENGTH))
         for signs, right in lists:
             merits = signs @ weights
             chances = np.exp(merits - np.logaddexp.reduce(merits))
@@ -66,7 +65,7 @@ def fit(cases: Sequence[Case]) -> np.ndarray:
             curve += (centred.T * chances) @ centred
         step = np.linalg.solve(curve, slope)
         weights -= step / max(np.abs(step).max(), 1)  # a full step can overshoot a sign that is seldom set
-    return np.where(free, weights, ranking.EDGE.length)
+    return weights
 
 
 def main() -> None:

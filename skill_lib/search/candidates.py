@@ -1,7 +1,7 @@
 """The short list that is worth ranking: good keyword matches, near vectors, and the lines around them."""
 
-from collections.abc import Collection
 from datetime import date
+from itertools import islice
 
 from skill_lib.notes.identity import Superseded
 from skill_lib.notes.kinds import HOME_TAGS
@@ -19,10 +19,11 @@ SHORT_LIST = 100  # longer finds a little more and costs time in proportion
 _PAGES = 8  # read on while repeats and corrected facts crowd the list
 _ROUGH_HEADING_SHARE = 0.7
 _MOST_DATED = 2000
-_LEADERS = 20  # whose neighbours join the list
-# The second hop.
-_HOP_LEADERS = 10  # whose surroundings join the list
+_ROUGH_MEANING = 3  # what closeness counts for, beside the best match's words
+_LEADERS = 40  # ranked ahead of the rest, to see where else to look
+_NEIGHBOURED, _SURROUNDED = 20, 10  # the best matches bring two lines on each side, and the leaders more
 _LINES_AROUND = 4
+# The second hop.
 _SOURCES = 3  # whose words are followed
 _WORDS_OF_A_SOURCE = 30  # each costs a look-up
 _RARE = 12  # a word in more chunks than this links nothing in particular
@@ -31,9 +32,9 @@ _STRONGEST_LINK = 1.5  # so that a near copy of the best chunk does not pass it
 
 
 def gather(
-    reader: Reader, query: Query, where: Where, count: int, hidden: Superseded, near: Collection[str] = ()
+    reader: Reader, query: Query, where: Where, count: int, hidden: Superseded, near: Closeness
 ) -> Candidates:
-    """`hidden` is left out; `near` holds the vector keys nearest to the query."""
+    """The most promising first. `hidden` is left out; `near` holds the vectors nearest to the query."""
     matches = Matches(reader, query, where)
     rough = rough_scores(matches)
     bonus = max(rough.values(), default=1.0) / 2
@@ -54,10 +55,24 @@ def gather(
         alike = where.also(f"vector IN ({places})", *near)
         rows = reader.select("max(key)", f"WHERE {alike.sql} GROUP BY vector", *alike.values)
         chunks |= reader.chunks(among(row[0] for row in rows))
-    around = {key + step for key in order[:_LEADERS] for step in (-2, -1, 1, 2)}
-    chunks |= reader.chunks(among(around - chunks.keys(), where))
-    shown = {key: chunk for key, chunk in chunks.items() if not chunk.is_among(hidden)}
-    return Candidates(query, matches, shown, {})
+    farthest, best = min(near.values(), default=0.0), max(rough.values(), default=0.0) or 1.0
+
+    def promising(some: dict[int, Chunk]) -> dict[int, Chunk]:
+        promise = {
+            key: rough.get(key, 0.0) / best + _ROUGH_MEANING * near.get(chunk.vector, farthest)
+            for key, chunk in some.items()
+            if not (hidden and chunk.is_among(hidden))
+        }
+        return {key: some[key] for key in sorted(promise, key=lambda key: (promise[key], key), reverse=True)}
+
+    leaders = Candidates(query, matches, dict(islice(promising(chunks).items(), _LEADERS)), {})
+    best_keys = [key for key, _ in rank(leaders, near)]
+    links = _links(reader, matches, {key: chunks[key] for key in best_keys[:_SOURCES]})
+    wanted = set(sorted(links, key=links.__getitem__, reverse=True)[:_MOST_LINKED])
+    for keys, lines in ((order[:_NEIGHBOURED], 2), (best_keys[:_SURROUNDED], _LINES_AROUND)):
+        wanted |= {key + step for key in keys for step in range(-lines, lines + 1)}
+    chunks |= reader.chunks(among(wanted - chunks.keys(), where))
+    return Candidates(query, matches, promising(chunks), links)
 
 
 def rough_scores(matches: Matches) -> dict[int, float]:
@@ -77,32 +92,17 @@ def _within(period: Period, where: Where) -> Where:
     return where.also("date BETWEEN ? AND ?", first, last)
 
 
-def expand(
-    reader: Reader, found: Candidates, near: Closeness, where: Where, hidden: Superseded
-) -> Candidates:
-    """A second hop from the best chunks: the lines around them, and those that share their rare words.
-
-    "INV-0146 is overdue" leads to "INV-0146 was paid", though the query says neither.
-    """
-    # A line that is only a match's neighbour would lead away from the subject.
-    best = [
-        key for key, _ in rank(found, near) if found.matches.held(key) or found.chunks[key].vector in near
-    ]
+def _links(reader: Reader, matches: Matches, sources: dict[int, Chunk]) -> dict[int, float]:
+    """A second hop: "INV-0146 is overdue" leads to "INV-0146 was paid", though the query says neither."""
     links: dict[int, float] = {}
-    for place, source in enumerate(best[:_SOURCES], 1):
-        words = [w for w in dict.fromkeys(terms(found.chunks[source].text)) if w not in found.matches.counts]
+    for place, (source, chunk) in enumerate(sources.items(), 1):
+        words = [word for word in dict.fromkeys(terms(chunk.text)) if word not in matches.counts]
         for word in words[:_WORDS_OF_A_SOURCE]:
             keys = reader.matching(f'"{word}"', _RARE + 1)
             others = [key for key in keys if key != source] if len(keys) <= _RARE else []
             for key in others:
                 links[key] = links.get(key, 0.0) + 1 / len(others) ** 0.5 / place
-    wanted = set(sorted(links, key=links.__getitem__, reverse=True)[:_MOST_LINKED])
-    wanted |= {key + step for key in best[:_HOP_LEADERS] for step in range(-_LINES_AROUND, _LINES_AROUND + 1)}
-    more = reader.chunks(among(wanted - found.chunks.keys(), where))
-    return found._replace(
-        chunks=found.chunks | {key: chunk for key, chunk in more.items() if not chunk.is_among(hidden)},
-        links={key: min(strength, _STRONGEST_LINK) for key, strength in links.items()},
-    )
+    return {key: min(strength, _STRONGEST_LINK) for key, strength in links.items()}
 
 
 def as_day(as_of: date | str | None) -> date | None:

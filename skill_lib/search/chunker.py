@@ -20,7 +20,8 @@ from skill_lib.store import layout
 from skill_lib.text import lexicon, markdown, outline
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import DATE, find_date_in_title
-from skill_lib.text.markdown import LABEL_CHARS, Role, lines_of
+from skill_lib.text.learned.meaning import BITS, Meaning
+from skill_lib.text.markdown import LABEL_CHARS, Role, cells, lines_of
 from skill_lib.text.secrets import MASK, redact
 from skill_lib.text.sentences import QUESTION_MARKS, is_bare_question, is_off_the_record
 from skill_lib.text.terms import STOP_WORDS, is_cjk
@@ -150,7 +151,9 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
                 chunk = chunk._replace(lead=lead, header=line.header, unit=line.unit, frame=line.frame or "")
             elif path != layout.AGENDA:  # whose stamps are not when a thing was said
                 chunk = _said().as_said(chunk, entry, _cleaned(lines[number - 2]) if number > 1 else "")
-            chunks.append(chunk._replace(vector=digest(chunk.passage)))
+            passage = chunk.passage
+            signs = Meaning(passage).signs.to_bytes(BITS // 8, "big")
+            chunks.append(chunk._replace(vector=digest(passage), signs=signs))
             start *= bool(statements)
     return chunks
 
@@ -173,12 +176,12 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
         if line.role is Role.FRONTMATTER or not _says_something(text):
             continue
         if line.role is Role.TABLE_HEADER:
-            titles[line.at] = clip(" ".join(_cells(text)), LABEL_CHARS)
+            titles[line.at] = clip(" ".join(cells(text)), LABEL_CHARS)
             continue
         above = tuple(titles[parent.at] for parent in line.above if parent.at in titles)
         header = line.above[-1].text if line.role is Role.ROW else ""
         if header:
-            text = _masked_row(_cells(header), text)
+            text = _masked_row(cells(header), text)
         elif above and " " not in text:
             text = _masked_under(above[-1], text)
         titles[line.at] = clip(text.strip("*#:： "), LABEL_CHARS)
@@ -240,12 +243,8 @@ def _is_empty_section(heading: markdown.Line, lines: list[str]) -> bool:
     return bool(title and title[0] <= heading.depth)
 
 
-def _cells(row: str) -> list[str]:
-    return [cell.strip() for cell in row.strip("|").split("|")]
-
-
 def _masked_row(header: list[str], row: str) -> str:
-    for column, cell in zip(header, _cells(row), strict=False):
+    for column, cell in zip(header, cells(row), strict=False):
         if cell and (masked := _masked_under(column, cell)) != cell:
             row = row.replace(cell, masked)
     return row

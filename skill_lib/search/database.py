@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 FILE_NAME = "keywords.sqlite"
 # Raise it with any change to the tables, chunking, masking or small models: older caches are then rebuilt.
-_VERSION = 13
+_VERSION = 14
 _WAIT_SECONDS = 120  # for another process's first index of a very large workspace
 _IN_MEMORY = (0, 0)
 _BYTES = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
@@ -24,7 +24,7 @@ _TABLES = {
     "files": "TABLE files(number INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp INT, digest, problem TEXT)",
     "chunks": """TABLE chunks(key INTEGER PRIMARY KEY, id TEXT, content TEXT, start INT, heading TEXT,
         line INT, position INT, date TEXT, time TEXT, tag TEXT, type TEXT, fingerprint TEXT, identity TEXT,
-        vector TEXT, traits INT, reading TEXT, about TEXT, due TEXT, lead TEXT,
+        vector TEXT, traits INT, signs BLOB, reading TEXT, about TEXT, due TEXT, lead TEXT,
         header TEXT, unit INT, frame TEXT)""",
     "words": """VIRTUAL TABLE words
         USING fts5(body, heading, side, content='', columnsize=0, tokenize='porter unicode61')""",

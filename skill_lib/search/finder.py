@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import semantic
-from skill_lib.search.candidates import SHORT_LIST, as_day, expand, gather, search_filter
+from skill_lib.search.candidates import SHORT_LIST, as_day, gather, search_filter
 from skill_lib.search.found import Found
 from skill_lib.search.hits import MOST_HITS, Chunk, Detail, Hit
 from skill_lib.search.index import KeywordIndex, Reader, Where
 from skill_lib.search.indexing import Indexed, LastRun, index_figures, notes_at
-from skill_lib.search.matching import Candidates
 from skill_lib.search.query import parse_query, typed_ends
 from skill_lib.search.ranking import newer_first, rank, without_repeats
 from skill_lib.search.silence import as_scores
@@ -121,17 +120,11 @@ class Finder:
         query = parse_query(text, as_of or self._workspace.now().date())
         hidden = self._notebook.corrections.superseded(as_of)
         nearest = near.closeness if near else {}
-
-        def short_list(reader: Reader) -> Candidates:
-            matched = gather(reader, query, where, count, hidden, nearest)
-            return expand(reader, matched, nearest, where, hidden)
-
-        found = self._index.read(short_list, fresh=False)
+        found = self._index.read(lambda read: gather(read, query, where, count, hidden, nearest), fresh=False)
         closeness: dict[str, float] = {}
         if near:
             with self._vectors.or_keywords():
-                best_first = (found.chunks[key] for key, _ in rank(found, nearest))
-                closeness = self._vectors.closeness(near, best_first)
+                closeness = self._vectors.closeness(near, found)
         if hidden:
             titles = cache(hidden.current_titles)
             for key, chunk in found.chunks.items():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skill_lib.search.hits import Hit
 from skill_lib.search.matching import Candidates
-from skill_lib.search.ranking import Ranked, signs, weights_for
+from skill_lib.search.ranking import REASONS, Ranked, signs, weights_for
 
 _SIGNS_NAMED = 2
 
@@ -22,6 +22,6 @@ class Found(NamedTuple):
         """For each chunk, the names of the signs that did most for its place."""
         weights, named = weights_for(self.closeness), {}
         for key, row in signs(self.candidates, self.closeness):
-            merits = sorted(zip(map(mul, weights, row), row._fields, strict=True), reverse=True)
+            merits = sorted(zip(map(mul, weights, row), REASONS, strict=False), reverse=True)
             named[key] = [name for merit, name in merits[:_SIGNS_NAMED] if merit > 0]
         return named

@@ -8,9 +8,11 @@ from skill_lib.notes.identity import MAY_BE_LINKED, Superseded
 from skill_lib.store import layout
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
+from skill_lib.text.markdown import as_plain_text, cells
 
 SUMMARY_CHARACTERS = 120
 LEAD_CHARACTERS = 80
+_MOST_TITLES = 3
 TEXT_ID_LENGTH = 10  # an id's first characters stand for its text, and the rest for its place
 MOST_HITS = 1000
 HIT_ID = f"[0-9a-f]{{{TEXT_ID_LENGTH},}}"
@@ -64,6 +66,7 @@ class Chunk(NamedTuple):
     identity: str  # of its entry and subject: the same for a repeat, and what a correction names
     vector: str  # the key of its embedding
     traits: int
+    signs: bytes = b""  # of its meaning, as `Meaning.signs` gives them
     # Of what was said.
     reading: str = ""  # packed
     about: str = ""  # its topic, or `NO_TOPIC`; empty for a note
@@ -86,17 +89,31 @@ class Chunk(NamedTuple):
         return list(dict.fromkeys(filter(None, named)))
 
     @property
+    def name(self) -> str:
+        """Its file's, without the date; with the folder's, if that is deep enough to be a subject."""
+        *folders, file = self.source.rpartition(".")[0].split("/")
+        named = [*folders[2:][-1:], file] if not self.source.startswith(layout.ARCHIVE) else [file]
+        return " ".join(" ".join(name.lstrip("0123456789-_. ") for name in named).replace("-", " ").split())
+
+    @property
     def topic(self) -> str:
-        """What it stands under: its file's name, its headings and its tag."""
-        name = self.source.rpartition("/")[2].rpartition(".")[0]
+        """What it stands under: its file's name, its headings, its lead-in and its tag."""
         tag = "" if self.source.startswith(layout.CONVERSATIONS) else self.tag
-        return f"{name.lstrip('0123456789-_. ')} {self.heading} {tag}"
+        lead = "" if self.about else self.lead[:LEAD_CHARACTERS]
+        return f"{self.name} {self.heading} {lead} {tag}"
 
     @property
     def passage(self) -> str:
-        """What is embedded. The nearest headings tell whose "port 8080" it is."""
-        topic = self.lead or " ".join(self.heading.split(" > ")[-2:])
-        return f"{topic}: {self.text}" if topic else self.text
+        """What is embedded: its words after its subject, which tells whose "port 8080" it is."""
+        if self.traits & Trait.SAID:
+            topic = self.lead or " ".join(self.heading.split(" > ")[-2:])
+            return f"{topic}: {self.text}" if topic else self.text
+        titles = self.titles
+        subject = " ".join(titles if len(titles) <= _MOST_TITLES else [titles[0], *titles[1 - _MOST_TITLES :]])
+        subject = " ".join([*(word for word in self.name.split() if word.lower() not in subject.lower()), subject])
+        pairs = zip(cells(self.header), cells(self.text), strict=False)
+        text = "; ".join(f"{column}: {cell}" for column, cell in pairs if cell) if self.header else self.text
+        return as_plain_text(f"{subject}: {text}" if subject else text) or self.text
 
     def is_among(self, gone: Superseded) -> bool:
         if gone.names(self.identity, self.fingerprint):

@@ -12,6 +12,7 @@ _KEYS_IN_ALL = 8000
 _KEYS_AT_LEAST = 250
 _COUNT_UP_TO = 8000  # a word commoner than this is worth next to nothing anyway
 _MOST_TERMS = 64
+_ONE_OF_MANY = 1.3  # synonyms are counted together, so each is rarer than their count says
 _UNWRITTEN_LINES = 50  # in a workspace of three lines, a word in two of them is still rare
 
 
@@ -19,7 +20,7 @@ class Matches:
     """A set of terms is an int with one bit for each, so that unions and differences are cheap."""
 
     def __init__(self, reader: Reader, query: Query, where: Where) -> None:
-        self.size = reader.size()
+        self.size, self._stress = reader.size(), query.stress
         counts = {term: reader.count(term.match, _COUNT_UP_TO) for term in query.terms}
         self.counts = {term.word: count for term, count in counts.items() if term.kind == "word"}
         limit = max(_KEYS_IN_ALL // (len(self.counts) or 1), _KEYS_AT_LEAST)
@@ -35,6 +36,10 @@ class Matches:
     def rarity(self, count: int) -> float:
         """BM25's inverse document frequency."""
         return log(1 + (self.size + _UNWRITTEN_LINES - count + 0.5) / (count + 0.5))
+
+    def full_worth(self) -> float:
+        """Of all the query's words, those that no note has included."""
+        return sum(self._stress[word] * self.rarity(count) for word, count in self.counts.items()) or 1.0
 
     def held(self, key: int) -> int:
         """The terms in a chunk or in what it stands under."""
@@ -55,8 +60,10 @@ class Matches:
         return len({self.terms[at].word for at in positions(bits) if self.terms[at].kind != "character"})
 
     def _weight(self, term: Term, count: int) -> float:
+        rarity = self.rarity(count) * (_ONE_OF_MANY if term.kind in ("synonym", "kind") else 1)
         # A rare synonym of a common word says no more than that word.
-        return SHARES[term.kind] * self.rarity(max(count, self.counts.get(term.word, 0)))
+        rarity = min(rarity, self.rarity(self.counts.get(term.word, 0)))
+        return SHARES[term.kind] * self._stress[term.word] * rarity
 
     def _collect(self, reader: Reader, where: Where, too_common: list[bool], limit: int) -> None:
         """A word too common to read in full is looked up where the other words are, and in new notes."""

@@ -2,10 +2,12 @@
 
 import re
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple
 
 from skill_lib.text import lexicon, thesaurus
 from skill_lib.text.budget import both_ends
+from skill_lib.text.learned.meaning import Meaning, meaning
 from skill_lib.text.periods import Period, split_dates
 from skill_lib.text.sentences import QUESTION_MARKS, sentences
 from skill_lib.text.spelling import with_signs_spelled
@@ -18,7 +20,8 @@ _STEM_LETTERS = 5
 _LOOK_UP_WORDS = 3
 
 # What a match counts for, beside one on the very word.
-SHARES = {"word": 1.0, "character": 0.4, "synonym": 0.7, "translation": 0.8, "kind": 0.5, "stem": 0.6, "figure": 1.0}
+SHARES = {"word": 1.0, "character": 0.55, "synonym": 0.9, "kind": 0.9, "stem": 0.6, "figure": 1.0}
+_NAME, _PAIR = 1.25, 0.7  # a word that the language lacks, and a pair of characters, which overlaps the next
 
 _FIGURE = lexicon.pattern(r"(?a)(?<![\d.])\d{1,9}(?:[-./:]\d{1,9}){1,5}(?!\d)")
 _FRAMING = lexicon.pattern("{asks_to_recall}")
@@ -39,6 +42,8 @@ class Query(NamedTuple):
     asks: bool  # a question, a call to remember, or bare keywords
     asks_when: bool
     asks_amount: bool
+    stress: dict[str, float]  # of each term's word. "Thing" may be rare in the notes, and still says little
+    signs: int  # of its meaning
 
 
 def parse_query(text: str, today: date) -> Query:
@@ -59,8 +64,13 @@ def parse_query(text: str, today: date) -> Query:
             if pair not in undated and _has("{month_mark}$", pair)
         ]
         terms += [Term(f'"{word}"', "character", word) for word in named if not _FRAMING.search(word)]
+    if len(typed) <= _SHORT_QUERY_WORDS:
+        for pair in pairwise(typed):  # "roll back"
+            if (word := next((word for word in pair if word in words), "")) and "".join(pair).isascii():
+                terms += _synonyms("_".join(pair), word)
     terms += map(_in_order, _FIGURE.findall(text))
     is_look_up = words == typed and sum(len(bigrams(w)) if is_cjk(w) else 1 for w in words) <= _LOOK_UP_WORDS
+    sense = meaning(" ".join(words))
     return Query(
         text,
         list(dict.fromkeys(terms)),
@@ -70,7 +80,19 @@ def parse_query(text: str, today: date) -> Query:
         asks=is_look_up or _has(r"\?|{question_word}", undated) or bool(_FRAMING.search(undated)),
         asks_when=_has("{asks_when}", undated),
         asks_amount=_has("{asks_amount}", undated),
+        stress=_stress(sense, [term.word for term in terms]),
+        signs=sense.signs if sense.words else 0,
     )
+
+
+def _stress(sense: Meaning, words: list[str]) -> dict[str, float]:
+    known = {
+        part: word.rarity**0.5
+        for word in sense.words
+        if word.signs
+        for part in ((*word.text, *bigrams(word.text)) if is_cjk(word.text) else [word.text])
+    }
+    return {word: _PAIR * known.get(word, 1.0) if is_cjk(word) else known.get(word, _NAME) for word in words}
 
 
 def typed_ends(text: str) -> str:
@@ -115,12 +137,7 @@ def _terms(words: list[str]) -> list[Term]:
 
 
 def _synonyms(word: str, stands_for: str) -> list[Term]:
-    others = thesaurus.synonyms(word)
-    groups = {
-        "synonym": [other for other in others if other.isascii() == word.isascii()],
-        "translation": [other for other in others if other.isascii() != word.isascii()],
-        "kind": thesaurus.kinds(word),
-    }
+    groups = {"synonym": thesaurus.synonyms(word), "kind": thesaurus.kinds(word)}
     return [Term(_any_of(group), kind, stands_for) for kind, group in groups.items() if group]
 
 

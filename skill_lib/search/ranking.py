@@ -8,17 +8,20 @@ from math import log
 from operator import mul
 from typing import NamedTuple
 
-from skill_lib.search.hits import TEXT_ID_LENGTH, Chunk, Trait
+from skill_lib.search.hits import POSITION_BITS, TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.matching import Candidates
+from skill_lib.text.learned.meaning import likeness
 from skill_lib.text.periods import Period
-from skill_lib.text.terms import is_cjk, terms
+from skill_lib.text.terms import terms
 
 Ranked = list[tuple[int, float]]  # keys with their merits or scores, best first
 Closeness = Mapping[str, float]  # to the query, by vector key: 0 as for any text, 1 as for its own words
 _TOLD_WITHIN_DAYS = 7
-_LATER_SHARE = 0.75  # of a note from the very day, which must still come first
+_LATER_SHARE = 0.45  # of a note from the very day, which must still come first
 _CROWD = 60  # lines
 _SHORT_LINE = 30  # characters; below this, shorter is no longer better
+_SCRAP = 40  # bytes
+_AGAINST_THE_BEST = 0.6  # at 1, the best of some poor matches would count as much as a full one
 _LABEL = re.compile(r"[^:：]{1,28}(?=[:：])")
 _terms_of = lru_cache(maxsize=256)(terms)  # a transcript has few speakers
 _REORDERED_HITS = 10
@@ -27,35 +30,43 @@ _AS_GOOD_A_MATCH = 0.7
 
 
 class Signs(NamedTuple):
-    """Those made of query words are shares of what the best-matching chunk holds."""
+    """Those made of query words are measured against what the best-matching chunk holds."""
 
-    words: float  # query words in the chunk itself
+    words: float  # query words in the chunk or in what it stands under
     heading: float  # in what it stands under
     question: float  # in the line before, if that asks something
+    before: float  # in it or in the line before
     nearby: float  # in it or within two lines
     passage: float  # in it or within six lines
+    kindred: float  # how near its words are to the query's
     date: float  # written when the query says, or told of within a week after
     label: float  # it opens with a name from the query: "Priya: ..."
     answer: float  # it has a time for "when", or a number for "how much"
-    asks: float  # it asks rather than tells
-    foreign: float  # in the other language, where only a part of the query can match
     link: float  # it shares rare words with the best chunks
-    length: float  # of two equally good lines, the shorter leaves room for a third
     meaning: float  # its closeness to the query
     meaning_nearby: float  # the best within two lines
+    meaning_in_note: float  # the best in its file
+    asks: float  # it asks rather than tells
+    title: float  # it only heads what follows
+    code: float
+    scrap: float  # it is too short to say much
+    length: float
 
+
+REASONS = Signs._fields[: Signs._fields.index("asks")]  # they have words in why.json
 
 # Log-odds of being the line asked for, fitted and then rounded (docs/recall.md says on what).
 # fmt: off
 EDGE = Signs(
-    words=3, heading=3.5, question=2.5, nearby=1.5, passage=1.5, date=5, label=2, answer=1.5, asks=-0.5,
-    foreign=1, link=1, length=-0.5, meaning=0, meaning_nearby=0,
+    words=2, heading=2, question=2, before=0.7, nearby=1.4, passage=1.1, kindred=5, date=6, label=1.8, answer=2.2, link=1,
+    meaning=0, meaning_nearby=0, meaning_in_note=0, asks=-0.5, title=-2, code=-2, scrap=-1.7, length=0.2,
 )
 STANDARD = Signs(
-    words=1.5, heading=0.5, question=2, nearby=1.5, passage=0.5, date=4, label=1, answer=1.5, asks=-0.5,
-    foreign=0, link=1, length=-0.5, meaning=14, meaning_nearby=5,
+    words=1, heading=1, question=2, before=0.6, nearby=1, passage=0.8, kindred=0.7, date=6, label=1, answer=2, link=1,
+    meaning=14, meaning_nearby=3.5, meaning_in_note=1, asks=-0.5, title=-2, code=-2, scrap=-1.7, length=0.4,
 )
 # fmt: on
+LENGTH_COST = 0.7  # of two equally likely lines, the shorter leaves room for a third
 
 
 def weights_for(closeness: Closeness) -> Signs:
@@ -64,45 +75,56 @@ def weights_for(closeness: Closeness) -> Signs:
 
 def rank(found: Candidates, closeness: Closeness) -> Ranked:
     weights = weights_for(closeness)
+    weights = weights._replace(length=weights.length - LENGTH_COST)
     merits = [(sum(map(mul, weights, row)), key) for key, row in signs(found, closeness)]
     return [(key, merit) for merit, key in sorted(merits, reverse=True)]
 
 
-def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, Signs]]:
+def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[float, ...]]]:
+    """In the order of `Signs`, which would take twice as long to make."""
     query, matches, chunks, links = found
     worth, body, heading = matches.worth, matches.in_body.get, matches.in_heading.get
+    unique = matches.rarity(1)
     best = max((worth(matches.held(key)) for key in chunks), default=0.0) or 1.0
-    words, in_cjk = set(matches.counts), is_cjk("".join(query.words))
+    scale = 1 / unique / (best / unique) ** _AGAINST_THE_BEST
+    words = set(matches.counts)
     wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount
-    crowd = crowd_closeness(closeness)
     farthest = min(closeness.values(), default=0.0)
     meaning = {key: closeness.get(chunk.vector, farthest) for key, chunk in chunks.items()}
     meaning_nearby: dict[int, float] = {}
-    for close, key in sorted((close, key) for key, close in meaning.items() if close > crowd):
-        meaning_nearby.update(dict.fromkeys((key - 2, key - 1, key + 1, key + 2), close - crowd))
+    meaning_in_note: dict[int, float] = {}
+    crowd = crowd_closeness(closeness)
+    for above_crowd, key in sorted((close - crowd, key) for key, close in meaning.items() if close > crowd):
+        meaning_nearby.update(dict.fromkeys((key - 2, key - 1, key + 1, key + 2), above_crowd))
+        meaning_in_note[key >> POSITION_BITS] = above_crowd
 
     for key, chunk in chunks.items():
-        own, above, before = body(key, 0), heading(key, 0), body(key - 1, 0)
+        own, above, before, traits = body(key, 0), heading(key, 0), body(key - 1, 0), chunk.traits
         nearby = passage = own | above | before | body(key + 1, 0) | body(key - 2, 0) | body(key + 2, 0)
         for step in (3, 4, 5, 6):
             passage |= body(key - step, 0) | body(key + step, 0)
         is_reply = before and key - 1 in chunks and chunks[key - 1].traits & Trait.ASKS
         label = _LABEL.match(chunk.content, chunk.start) if own else None
-        row = Signs(
-            words=worth(own) / best,
-            heading=worth(above) / best,
-            question=worth(before) / best if is_reply else 0.0,
-            nearby=worth(nearby) / best,
-            passage=worth(passage) / best,
-            date=timeliness(chunk, query.periods),
-            label=bool(label and _is_named_in(label[0], words)),
-            answer=bool(chunk.traits & wanted),
-            asks=bool(chunk.traits & Trait.ASKS),
-            foreign=bool(own or above) and in_cjk != bool(chunk.traits & Trait.CJK),
-            link=links.get(key, 0.0),
-            length=log(max(len(chunk.content) / _SHORT_LINE, 1)),
-            meaning=meaning[key],
-            meaning_nearby=meaning_nearby.get(key, 0.0),
+        row = (
+            scale * worth(own | above),
+            scale * worth(above),
+            scale * worth(before) if is_reply else 0.0,
+            scale * worth(own | above | before),
+            scale * worth(nearby),
+            scale * worth(passage),
+            likeness(query.signs, int.from_bytes(chunk.signs, "big")) if query.signs else 0.0,
+            timeliness(chunk, query.periods),
+            bool(label and _is_named_in(label[0], words)),
+            traits & wanted > 0,
+            links.get(key, 0.0),
+            meaning[key],
+            meaning_nearby.get(key, 0.0),
+            meaning_in_note.get(key >> POSITION_BITS, 0.0),
+            traits & Trait.ASKS > 0,
+            traits & Trait.HEADING > 0,
+            traits & Trait.CODE > 0,
+            log(_SCRAP / size) if (size := len(chunk.content.encode())) < _SCRAP else 0.0,
+            log(size / _SHORT_LINE) if (size := len(chunk.content)) > _SHORT_LINE else 0.0,
         )
         yield key, row
 

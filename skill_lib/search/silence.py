@@ -56,7 +56,7 @@ def evidence(found: Candidates, closeness: Closeness, ranked: Ranked) -> Evidenc
         words=min(held / unique, _ENOUGH_WORDS),
         number=min(max(matches.words_in(matches.held(key)) for key in best), _ENOUGH_WORDS),
         heading=min(max(matches.worth(matches.in_heading.get(key, 0)) for key in best) / unique, 2),
-        share=min(held / (sum(map(matches.rarity, matches.counts.values())) or 1), 1),
+        share=min(held / matches.full_worth(), 1),
         date=about_a_time * max(timeliness(chunks[key], query.periods) for key in best),
         asks=query.asks,
         size=log(max(matches.size, _SMALL_WORKSPACE) / _USUAL_WORKSPACE),

@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skill_lib.search import semantic
-from skill_lib.search.hits import Chunk
 from skill_lib.search.index import ANYWHERE, EMBEDDED, KeywordIndex
+from skill_lib.search.matching import Candidates
 from skill_lib.store import layout
 from skill_lib.store.errors import Conflict, MemorySystemError
 from skill_lib.store.lock import FileLock, is_held
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 _SETTINGS = ("chroma.url", "embedding.model", "embedding.url", "embedding.key_env")
 _WORKER_LOCK = f"{layout.OURS}/embedding.lock"
 _SLICE_SECONDS = 5.0  # how long a request to stop may wait
-_MOST_FRESH_LINES = 8  # embedded on the spot, at about 5 ms each
-_MOST_MISSING_SHARE = 0.3  # with more of the short list not yet embedded, cosines would mislead
+_MOST_FRESH_LINES = 8  # embedded on the spot, at about 3 ms each
 _MOST_LOOKED_UP = 40  # vectors read beside the nearest; Chroma takes 1 ms for 15
 _LEAST_SPAN = 0.1
 _MOST_THREADS = 4
@@ -141,19 +140,19 @@ class VectorSearch:
             store.embedder.name,
         )
 
-    def closeness(self, near: Neighbours, chunks: Iterable[Chunk]) -> dict[str, float]:
-        """`near`, and the first of the other chunks. Empty while too few of those are embedded."""
+    def closeness(self, near: Neighbours, found: Candidates) -> dict[str, float]:
+        """`near`, and the first of the other chunks. Empty while nothing is embedded."""
         store = self.store
-        others = (chunk for chunk in chunks if chunk.vector not in near.cosines)
-        wanted = {chunk.vector: chunk for chunk in islice(others, _MOST_LOOKED_UP)}
+        others = (key for key, chunk in found.chunks.items() if chunk.vector not in near.cosines)
+        wanted = {found.chunks[key].vector: key for key in islice(others, _MOST_LOOKED_UP)}
         stored = store.vectors(wanted)
         cosines = near.cosines | {key: float(vector @ near.vector) for key, vector in stored.items()}
         missing = [key for key in wanted if key not in cosines]
-        if len(missing) > max(_MOST_FRESH_LINES, _MOST_MISSING_SHARE * len(wanted)):
-            return {}
-        if fresh := missing[:_MOST_FRESH_LINES]:
-            vectors = store.embedder.embed([wanted[key].passage for key in fresh])
+        if fresh := missing[:_MOST_FRESH_LINES] if cosines or len(missing) <= _MOST_FRESH_LINES else []:
+            vectors = store.embedder.embed([found.chunks[wanted[key]].passage for key in fresh])
             cosines |= dict(zip(fresh, (vectors @ near.vector).tolist(), strict=True))
+            # The rest have fewer of the query's words, and count as no closer than these.
+            cosines |= dict.fromkeys(missing[len(fresh) :], min(map(cosines.__getitem__, fresh)))
         return near._replace(cosines=cosines).closeness
 
     def purge(self) -> None:

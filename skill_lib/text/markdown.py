@@ -23,6 +23,7 @@ _FENCE = lexicon.pattern(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _UPDATED = lexicon.pattern(r"(?i)\W{0,3}{updated_label}\W{1,4}\d")
 _UNDERLINE = lexicon.pattern(r"(?:={3,}|-{3,})\s*")
 _YAML_KEY = lexicon.pattern(r"[\w.\"'-][\w .\"'-]{0,40}:(\s|$)")
+_MARKS = lexicon.pattern(r"\]\([^()\s]{0,500}\)|https?://(?:www\.)?|\[[ xX]\]|\*\*|__|[`\[\]|]")
 _INLINE_FILE = lexicon.pattern(
     r"(?a)\bdata:[\w.+/=;-]{0,100};base64,[\w+/=%-]*(?:\r?\n[A-Za-z0-9+/=]{40,})*"
     r"|(?<![A-Za-z0-9+/])(?=[A-Za-z0-9+/]{200})(?=\S{0,200}[a-z])(?=\S{0,200}[G-Z])[A-Za-z0-9+/]+=*"
@@ -153,6 +154,15 @@ def frontmatter_end(lines: list[str]) -> int:
 def without_inline_files(text: str) -> str:
     """Without the base64 of a pasted image or other file."""
     return _INLINE_FILE.sub("…", text) if len(text) > _SHORTEST_FILE else text
+
+
+def as_plain_text(text: str) -> str:
+    """Without the marks of emphasis, code, links and tasks."""
+    return " ".join(_MARKS.sub(" ", text).split()).replace(" :", ":")
+
+
+def cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip("|").split("|")]
 
 
 def body_lines(text: str) -> list[str]:

@@ -66,7 +66,7 @@ def rows_of(pool: Pool, closeness: Closeness) -> Iterator[Row]:
         in_exchange[exchange := exchange_of(chunk)] |= matches.in_body.get(key, 0)
         closest[exchange] = max(closest[exchange], closeness.get(chunk.vector, floor) - floor)
     best = max(map(matches.worth, in_exchange.values()), default=0.0) or 1.0
-    everything = sum(map(matches.rarity, matches.counts.values())) or 1.0
+    everything = matches.full_worth()
     wanted = Trait.TIME * asked.query.asks_when | Trait.NUMBER * asked.query.asks_amount
     intents = (
         intent.answer,

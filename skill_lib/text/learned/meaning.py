@@ -58,7 +58,7 @@ class Meaning:
 
     def likeness(self, other: "Meaning") -> float:
         """From about 0 for unrelated texts to 1."""
-        return _agreement((self.signs ^ other.signs).bit_count()) if self.words and other.words else 0.0
+        return likeness(self.signs, other.signs) if self.words and other.words else 0.0
 
     def nearness(self, word: Word) -> float:
         """How near our nearest word is to this one, from 0 to 1."""
@@ -70,6 +70,10 @@ class Meaning:
 
 
 meaning = lru_cache(maxsize=600)(Meaning)
+
+
+def likeness(signs: int, others: int) -> float:
+    return _agreement((signs ^ others).bit_count())
 
 
 def _sums(words: list[Word]) -> tuple[bytes, float]:

@@ -14,6 +14,8 @@ from zlib import crc32
 FOLDER = Path(__file__).with_name("models")
 WEIGHT_UNIT = 0.002  # weights are stored as whole numbers of this, in 16 bits
 BIAS = "#bias"
+_LINE_BYTES = 57  # in a line of base64
+_FEW_ROWS = 200  # one search needs no more, and so need not load them all
 
 
 class Table:
@@ -23,16 +25,35 @@ class Table:
     """
 
     def __init__(self, name: str) -> None:
-        data = memoryview(a2b_base64((FOLDER / f"{name}.txt").read_bytes()))
-        end = 4 + 4 * int.from_bytes(data[:4], "little")
-        self._keys, self._rows = data[4:end].cast("I"), data[end:]
-        self._width = len(self._rows) // len(self._keys)
+        self._path = FOLDER / f"{name}.txt"
+        self._rows_at = 4 + 4 * int.from_bytes(self._read(0, 4), "little")
+        self._keys = memoryview(self._read(4, self._rows_at)).cast("I")
+        with self._path.open("rb") as file:
+            lines = (self._path.stat().st_size - 1) // len(file.readline())
+        size = lines * _LINE_BYTES + len(self._read(lines * _LINE_BYTES, (lines + 1) * _LINE_BYTES))
+        self._width = (size - self._rows_at) // len(self._keys)
+        self._rows, self._asked = b"", 0
 
-    def get(self, name: str) -> memoryview | None:
+    def get(self, name: str) -> bytes | None:
         at = bisect_left(self._keys, key := key_of(name))
-        if at < len(self._keys) and self._keys[at] == key:
-            return self._rows[at * self._width : (at + 1) * self._width]
-        return None
+        if at == len(self._keys) or self._keys[at] != key:
+            return None
+        start, end = at * self._width, (at + 1) * self._width
+        if not self._rows:
+            self._asked += 1
+            if self._asked <= _FEW_ROWS:
+                return self._read(self._rows_at + start, self._rows_at + end)
+            self._rows = self._read(self._rows_at, self._rows_at + len(self._keys) * self._width)
+        return self._rows[start:end]
+
+    def _read(self, start: int, end: int) -> bytes:
+        """Only the lines that hold those bytes are decoded."""
+        first, skipped = divmod(start, _LINE_BYTES)
+        with self._path.open("rb") as file:
+            line = len(file.readline())
+            file.seek(first * line)
+            text = file.read((end // _LINE_BYTES - first + 1) * line)
+        return a2b_base64(text)[skipped : skipped + end - start]
 
 
 class Model:
