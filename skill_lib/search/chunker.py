@@ -68,6 +68,7 @@ _HIDDEN_SPANS = (
     ),
     (re.compile("-----BEGIN[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----$"), re.compile("-----END")),
 )
+_TRAITS = {Role.HEADING: Trait.HEADING, Role.LABEL: Trait.HEADING, Role.CODE: Trait.CODE}
 _HEADER_CHARS = 200
 _MOST_BARE = 12
 _LONGEST_SPAN = 120  # an opening with no end in sight hides only itself
@@ -77,11 +78,11 @@ class _Item(NamedTuple):
     number: int  # 1-based
     text: str  # secrets masked
     above: tuple[str, ...]
-    is_heading: bool
+    traits: int
     lead: str
     header: str
     unit: int
-    frame: str | None  # for code
+    frame: str
 
 
 def place_id(path: str, occurrence: int | str) -> str:
@@ -114,9 +115,9 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
         if entry.when and entry.text and (not file_date or f"{entry.when:%Y-%m-%d}" <= file_date):
             date, time = entry.when.isoformat(timespec="minutes").split("T")
             tag, start = entry.tag or tag, max(line.text.rfind(entry.text), 0)
-        elif line.is_heading and not file_date:
+        elif line.traits & Trait.HEADING and not file_date:
             date = _find_date(line.text) or date
-        traits = file_traits | Trait.HEADING * line.is_heading | Trait.CODE * (line.frame is not None)
+        traits = file_traits | line.traits
         # An old question matches its repeat better than the answer does, and tells nothing.
         if is_log and (tag != "owner" or is_bare_question(line.text[start:])):
             traits &= ~Trait.RECALLABLE
@@ -148,7 +149,7 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
             chunk = Chunk(path, chunk_id, piece, start, heading, number, position + len(chunks), *about)
             if not is_said:
                 lead = "" if file_traits & Trait.SAVED_CHAT else line.lead  # it may be off the record
-                chunk = chunk._replace(lead=lead, header=line.header, unit=line.unit, frame=line.frame or "")
+                chunk = chunk._replace(lead=lead, header=line.header, unit=line.unit, frame=line.frame)
             elif path != layout.AGENDA:  # whose stamps are not when a thing was said
                 chunk = _said().as_said(chunk, entry, _cleaned(lines[number - 2]) if number > 1 else "")
             passage = chunk.passage
@@ -170,6 +171,7 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
     titles: dict[int, str] = {}  # what each line is called by those under it
     walked = list(markdown.walk(lines))
     title, lead_ins, units = outline.title_in_frontmatter(walked), outline.lead_ins(walked), outline.units(walked)
+    turns = outline.turns(walked)
     for line in walked:
         is_numbered = line.role is Role.BULLET and _NUMBERED.match(line.raw.strip())
         text = line.raw.strip() if is_numbered else line.text
@@ -189,9 +191,9 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
             lead = walked[lead_ins[line.at]].text[:CHUNK_CHARACTERS] if line.at in lead_ins else title
             lead = lead if _says_something(lead) else ""
             unit = units.get(line.at, -1) + 1
-            frame = _frame(line, walked) if line.role is Role.CODE else None
-            is_heading = line.role in (Role.HEADING, Role.LABEL)
-            yield _Item(line.at + 1, text, above, is_heading, lead, clip(header, _HEADER_CHARS), unit, frame)
+            frame = _frame(line, walked) if line.role is Role.CODE else ""
+            traits = _TRAITS.get(line.role, 0) | Trait.TURN * (line.at in turns)
+            yield _Item(line.at + 1, text, above, traits, lead, clip(header, _HEADER_CHARS), unit, frame)
 
 
 def _frame(line: markdown.Line, walked: list[markdown.Line]) -> str:

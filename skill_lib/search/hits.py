@@ -46,6 +46,7 @@ class Trait:
     SAVED_CHAT = 256  # from a chat that the host saved
     SAID = 512  # from our log of the conversation, or a copy of that; `said/` recalls these
     CODE = 1024
+    TURN = 2048  # of a dialogue that is written out: "Priya: ..."
 
 
 class Chunk(NamedTuple):

@@ -1,5 +1,6 @@
 """Which chunks hold which of a query's terms, and what those terms are worth."""
 
+from collections.abc import Collection
 from math import log
 from typing import NamedTuple
 
@@ -44,6 +45,9 @@ class Matches:
     def held(self, key: int) -> int:
         """The terms in a chunk or in what it stands under."""
         return self.in_body.get(key, 0) | self.in_heading.get(key, 0)
+
+    def bits_of(self, words: Collection[str]) -> int:
+        return sum(1 << position for position, term in enumerate(self.terms) if term.word in words)
 
     def worth(self, bits: int) -> float:
         """The summed weight of a set of terms. A word and its synonyms count once."""

@@ -1,6 +1,5 @@
 """Orders the short list by a weighted sum of plain signs. A repeat counts once, and the newer first."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from functools import lru_cache
@@ -8,9 +7,10 @@ from math import log
 from operator import mul
 from typing import NamedTuple
 
-from skill_lib.search.hits import POSITION_BITS, TEXT_ID_LENGTH, Chunk, Trait
+from skill_lib.search.hits import TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.matching import Candidates
 from skill_lib.text.learned.meaning import likeness
+from skill_lib.text.outline import speaker_of
 from skill_lib.text.periods import Period
 from skill_lib.text.terms import terms
 
@@ -22,7 +22,6 @@ _CROWD = 60  # lines
 _SHORT_LINE = 30  # characters; below this, shorter is no longer better
 _SCRAP = 40  # bytes
 _AGAINST_THE_BEST = 0.6  # at 1, the best of some poor matches would count as much as a full one
-_LABEL = re.compile(r"[^:：]{1,28}(?=[:：])")
 _terms_of = lru_cache(maxsize=256)(terms)  # a transcript has few speakers
 _REORDERED_HITS = 10
 _SAME_SUBJECT = 0.5  # share of the shorter line's words that the other has too
@@ -35,17 +34,16 @@ class Signs(NamedTuple):
     words: float  # query words in the chunk or in what it stands under
     heading: float  # in what it stands under
     question: float  # in the line before, if that asks something
-    before: float  # in it or in the line before
     nearby: float  # in it or within two lines
     passage: float  # in it or within six lines
+    talk: float  # for a turn of a dialogue, which leans on those around it: what they add to its words
     kindred: float  # how near its words are to the query's
     date: float  # written when the query says, or told of within a week after
-    label: float  # it opens with a name from the query: "Priya: ..."
+    label: float  # it is a turn of someone whom the query names
     answer: float  # it has a time for "when", or a number for "how much"
     link: float  # it shares rare words with the best chunks
     meaning: float  # its closeness to the query
-    meaning_nearby: float  # the best within two lines
-    meaning_in_note: float  # the best in its file
+    meaning_nearby: float  # for a turn, the best within two lines
     asks: float  # it asks rather than tells
     title: float  # it only heads what follows
     code: float
@@ -58,15 +56,15 @@ REASONS = Signs._fields[: Signs._fields.index("asks")]  # they have words in why
 # Log-odds of being the line asked for, fitted and then rounded (docs/recall.md says on what).
 # fmt: off
 EDGE = Signs(
-    words=2, heading=2, question=2, before=0.7, nearby=1.4, passage=1.1, kindred=5, date=6, label=1.8, answer=2.2, link=1,
-    meaning=0, meaning_nearby=0, meaning_in_note=0, asks=-0.5, title=-2, code=-2, scrap=-1.7, length=0.2,
+    words=3.2, heading=1.2, question=2, nearby=0.9, passage=0.9, talk=0.7, kindred=5.5, date=6, label=2.8,
+    answer=2.3, link=0.9, meaning=0, meaning_nearby=0, asks=-0.5, title=-3, code=-2.2, scrap=-1.7, length=0.2,
 )
 STANDARD = Signs(
-    words=1, heading=1, question=2, before=0.6, nearby=1, passage=0.8, kindred=0.7, date=6, label=1, answer=2, link=1,
-    meaning=14, meaning_nearby=3.5, meaning_in_note=1, asks=-0.5, title=-2, code=-2, scrap=-1.7, length=0.4,
+    words=2, heading=0.6, question=1.8, nearby=0.7, passage=0.6, talk=0.6, kindred=0.8, date=6.2, label=1.9,
+    answer=2, link=0.9, meaning=13, meaning_nearby=5, asks=-0.5, title=-3, code=-2.2, scrap=-1.7, length=0.3,
 )
 # fmt: on
-LENGTH_COST = 0.7  # of two equally likely lines, the shorter leaves room for a third
+LENGTH_COST = 0.9  # of two equally likely lines, the shorter leaves room for a third
 
 
 def weights_for(closeness: Closeness) -> Signs:
@@ -85,18 +83,19 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
     query, matches, chunks, links = found
     worth, body, heading = matches.worth, matches.in_body.get, matches.in_heading.get
     unique = matches.rarity(1)
-    best = max((worth(matches.held(key)) for key in chunks), default=0.0) or 1.0
+    speakers = {key: _terms_of(speaker_of(each.text)) for key, each in chunks.items() if each.traits & Trait.TURN}
+    named = {key for key, name in speakers.items() if name and all(word in matches.counts for word in name)}
+    # A speaker's name is on every other line, and says nothing of what is said there.
+    unnamed = ~matches.bits_of({word for key in named for word in speakers[key]})
+    best = max((worth(matches.held(key) & (unnamed if key in speakers else -1)) for key in chunks), default=0) or 1
     scale = 1 / unique / (best / unique) ** _AGAINST_THE_BEST
-    words = set(matches.counts)
     wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount
     farthest = min(closeness.values(), default=0.0)
     meaning = {key: closeness.get(chunk.vector, farthest) for key, chunk in chunks.items()}
     meaning_nearby: dict[int, float] = {}
-    meaning_in_note: dict[int, float] = {}
     crowd = crowd_closeness(closeness)
     for above_crowd, key in sorted((close - crowd, key) for key, close in meaning.items() if close > crowd):
         meaning_nearby.update(dict.fromkeys((key - 2, key - 1, key + 1, key + 2), above_crowd))
-        meaning_in_note[key >> POSITION_BITS] = above_crowd
 
     for key, chunk in chunks.items():
         own, above, before, traits = body(key, 0), heading(key, 0), body(key - 1, 0), chunk.traits
@@ -104,22 +103,22 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
         for step in (3, 4, 5, 6):
             passage |= body(key - step, 0) | body(key + step, 0)
         is_reply = before and key - 1 in chunks and chunks[key - 1].traits & Trait.ASKS
-        label = _LABEL.match(chunk.content, chunk.start) if own else None
+        if is_turn := key in speakers:
+            own, before, nearby, passage = (bits & unnamed for bits in (own, before, nearby, passage))
         row = (
             scale * worth(own | above),
             scale * worth(above),
             scale * worth(before) if is_reply else 0.0,
-            scale * worth(own | above | before),
             scale * worth(nearby),
             scale * worth(passage),
+            scale * (worth(nearby) + worth(passage) - 2 * worth(own | above)) if is_turn else 0.0,
             likeness(query.signs, int.from_bytes(chunk.signs, "big")) if query.signs else 0.0,
             timeliness(chunk, query.periods),
-            bool(label and _is_named_in(label[0], words)),
+            key in named,
             traits & wanted > 0,
             links.get(key, 0.0),
             meaning[key],
-            meaning_nearby.get(key, 0.0),
-            meaning_in_note.get(key >> POSITION_BITS, 0.0),
+            meaning_nearby.get(key, 0.0) if is_turn else 0.0,
             traits & Trait.ASKS > 0,
             traits & Trait.HEADING > 0,
             traits & Trait.CODE > 0,
@@ -139,10 +138,6 @@ def timeliness(chunk: Chunk, periods: list[Period]) -> float:
         return 0.0
     gaps = [period.days_from(date.fromisoformat(chunk.date)) for period in periods]
     return 1.0 if 0 in gaps else _LATER_SHARE * any(0 < gap <= _TOLD_WITHIN_DAYS for gap in gaps)
-
-
-def _is_named_in(label: str, words: set[str]) -> bool:
-    return bool(named := _terms_of(label)) and words.issuperset(named)
 
 
 def without_repeats(ranked: Iterable[tuple[int, float]], chunks: dict[int, Chunk]) -> Ranked:

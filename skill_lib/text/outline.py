@@ -42,6 +42,19 @@ def lead_ins(lines: Sequence[Line]) -> dict[int, int]:
     return found
 
 
+def speaker_of(text: str) -> str:
+    """What a line opens with, up to its colon."""
+    return label[0][:-1] if (label := _FIELD.match(text)) else ""
+
+
+def turns(lines: Sequence[Line]) -> set[int]:
+    """The lines of a dialogue, where two speakers take turns."""
+    said = [(line.at, speaker_of(line.text)) for line in lines if line.is_prose]
+    fours = zip(said, said[1:], said[2:], said[3:], strict=False)
+    alternating = (four for four in fours if "" != four[0][1] == four[2][1] != four[1][1] == four[3][1] != "")
+    return {at for four in alternating for at, _ in four}
+
+
 def units(lines: Sequence[Line]) -> dict[int, int]:
     """For the lines of a procedure, a code block or a wrapped sentence, the line where that begins."""
     found: dict[int, int] = {}
