@@ -72,7 +72,9 @@ def _place(text: str) -> tuple[str, int]:
 @cache
 def _markdown_of(package: str) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["npm", "pack", "--silent", package], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["npm", "pack", "--silent", package], cwd=folder, check=True, stdout=subprocess.DEVNULL
+        )
         with tarfile.open(next(Path(folder).iterdir())) as archive:
             return {
                 member.name.removeprefix("package/"): archive.extractfile(member).read().decode()

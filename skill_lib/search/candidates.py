@@ -37,7 +37,7 @@ def gather(
     """The most promising first. `hidden` is left out; `near` holds the vectors nearest to the query."""
     matches = Matches(reader, query, where)
     rough = rough_scores(matches)
-    bonus = max(rough.values(), default=1.0) / 2
+    bonus = max(rough.values(), default=1.0)
     for period in query.periods:
         for key in reader.keys(_within(period, where), _MOST_DATED):
             rough[key] = rough.get(key, 0.0) + bonus

@@ -170,7 +170,11 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
     lines = ["" if index in hidden else _cleaned(line) for index, line in enumerate(lines)]
     titles: dict[int, str] = {}  # what each line is called by those under it
     walked = list(markdown.walk(lines))
-    title, lead_ins, units = outline.title_in_frontmatter(walked), outline.lead_ins(walked), outline.units(walked)
+    title, lead_ins, units = (
+        outline.title_in_frontmatter(walked),
+        outline.lead_ins(walked),
+        outline.units(walked),
+    )
     turns = outline.turns(walked)
     for line in walked:
         is_numbered = line.role is Role.BULLET and _NUMBERED.match(line.raw.strip())

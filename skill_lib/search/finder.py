@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from datetime import date
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.notebook import Notebook
@@ -125,11 +125,10 @@ class Finder:
         if near:
             with self._vectors.or_keywords():
                 closeness = self._vectors.closeness(near, found)
-        if hidden:
-            titles = cache(hidden.current_titles)
-            for key, chunk in found.chunks.items():
-                found.chunks[key] = chunk._replace(heading=" > ".join(titles(chunk.source, chunk.heading)))
         ranked = without_repeats(rank(found, closeness), found.chunks)
+        found.chunks.update(
+            {key: found.chunks[key].without(hidden) for key, _ in ranked[: max(count, SHORT_LIST)]}
+        )
         return Found(found, closeness, newer_first(as_scores(found, closeness, ranked), found))
 
     def detail(self, name: str) -> Detail:

@@ -29,7 +29,7 @@ MEMORY_TYPES = (
 NO_TOPIC = "-"
 # A chunk's key is its file's number and then its position, so the lines around it are key ± 1.
 POSITION_BITS = 24
-_WHEN = lexicon.pattern(r"(?i)^(?:\W?\d\d?:\d\d\W*|\W*{weekdays}\W*$|\(\w{3}\)$)")
+_WHEN = lexicon.pattern(r"(?i)^(?:\W?\d\d?:\d\d\W*|\W*{weekdays}\W*$|\(\w{3}\)$)|[(（]\d\d?:\d\d.{0,12}[)）]")
 
 
 class Trait:
@@ -110,8 +110,12 @@ class Chunk(NamedTuple):
             topic = self.lead or " ".join(self.heading.split(" > ")[-2:])
             return f"{topic}: {self.text}" if topic else self.text
         titles = self.titles
-        subject = " ".join(titles if len(titles) <= _MOST_TITLES else [titles[0], *titles[1 - _MOST_TITLES :]])
-        subject = " ".join([*(word for word in self.name.split() if word.lower() not in subject.lower()), subject])
+        subject = " ".join(
+            titles if len(titles) <= _MOST_TITLES else [titles[0], *titles[1 - _MOST_TITLES :]]
+        )
+        subject = " ".join(
+            [*(word for word in self.name.split() if word.lower() not in subject.lower()), subject]
+        )
         pairs = zip(cells(self.header), cells(self.text), strict=False)
         text = "; ".join(f"{column}: {cell}" for column, cell in pairs if cell) if self.header else self.text
         return as_plain_text(f"{subject}: {text}" if subject else text) or self.text
@@ -124,6 +128,14 @@ class Chunk(NamedTuple):
         return bool(gone and MAY_BE_LINKED.search(self.content)) and gone.has_line(
             self.content, self.source, self.heading
         )
+
+    def without(self, gone: Superseded) -> Chunk:
+        """Less any heading, parent bullet or lead-in that was corrected."""
+        if not gone:
+            return self
+        titles = gone.current_titles(self.source, self.heading)
+        is_stale = self.lead and not self.about and gone.has_line(self.lead, self.source, self.heading)
+        return self._replace(heading=" > ".join(titles), lead="" if is_stale else self.lead)
 
     def as_hit(self, score: float = 0.0) -> Hit:
         about = (self.line, self.date, self.tag, self.type, self.heading, self.position)

@@ -38,9 +38,12 @@ class Matches:
         """BM25's inverse document frequency."""
         return log(1 + (self.size + _UNWRITTEN_LINES - count + 0.5) / (count + 0.5))
 
+    def weight_of(self, word: str) -> float:
+        return self._stress[word] * self.rarity(self.counts[word])
+
     def full_worth(self) -> float:
         """Of all the query's words, those that no note has included."""
-        return sum(self._stress[word] * self.rarity(count) for word, count in self.counts.items()) or 1.0
+        return sum(map(self.weight_of, self.counts)) or 1.0
 
     def held(self, key: int) -> int:
         """The terms in a chunk or in what it stands under."""
@@ -59,9 +62,9 @@ class Matches:
             self._worth[bits] = sum(best.values())
         return self._worth[bits]
 
-    def words_in(self, bits: int) -> int:
-        """How many of the query's words a set of terms stands for. A lone character of one is too little."""
-        return len({self.terms[at].word for at in positions(bits) if self.terms[at].kind != "character"})
+    def words_in(self, bits: int) -> set[str]:
+        """Which of the query's words a set of terms stands for. A lone character of one is too little."""
+        return {self.terms[at].word for at in positions(bits) if self.terms[at].kind != "character"}
 
     def _weight(self, term: Term, count: int) -> float:
         rarity = self.rarity(count) * (_ONE_OF_MANY if term.kind in ("synonym", "kind") else 1)

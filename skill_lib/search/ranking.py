@@ -83,17 +83,23 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
     query, matches, chunks, links = found
     worth, body, heading = matches.worth, matches.in_body.get, matches.in_heading.get
     unique = matches.rarity(1)
-    speakers = {key: _terms_of(speaker_of(each.text)) for key, each in chunks.items() if each.traits & Trait.TURN}
+    speakers = {
+        key: _terms_of(speaker_of(each.text)) for key, each in chunks.items() if each.traits & Trait.TURN
+    }
     named = {key for key, name in speakers.items() if name and all(word in matches.counts for word in name)}
     # A speaker's name is on every other line, and says nothing of what is said there.
     unnamed = ~matches.bits_of({word for key in named for word in speakers[key]})
-    best = max((worth(matches.held(key) & (unnamed if key in speakers else -1)) for key in chunks), default=0) or 1
+    best = (
+        max((worth(matches.held(key) & (unnamed if key in speakers else -1)) for key in chunks), default=0)
+        or 1
+    )
     scale = 1 / unique / (best / unique) ** _AGAINST_THE_BEST
     wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount
     farthest = min(closeness.values(), default=0.0)
     meaning = {key: closeness.get(chunk.vector, farthest) for key, chunk in chunks.items()}
     meaning_nearby: dict[int, float] = {}
-    crowd = crowd_closeness(closeness)
+    # What many lines reach says nothing. A handful of lines is no crowd.
+    crowd = sorted(closeness.values(), reverse=True)[_CROWD] if len(closeness) > _CROWD else 0.0
     for above_crowd, key in sorted((close - crowd, key) for key, close in meaning.items() if close > crowd):
         meaning_nearby.update(dict.fromkeys((key - 2, key - 1, key + 1, key + 2), above_crowd))
 
@@ -126,11 +132,6 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
             log(size / _SHORT_LINE) if (size := len(chunk.content)) > _SHORT_LINE else 0.0,
         )
         yield key, row
-
-
-def crowd_closeness(closeness: Closeness) -> float:
-    """What many lines reach, and so says nothing. A handful of lines is no crowd."""
-    return sorted(closeness.values(), reverse=True)[_CROWD] if len(closeness) > _CROWD else 0.0
 
 
 def timeliness(chunk: Chunk, periods: list[Period]) -> float:

@@ -19,10 +19,13 @@ from skill_lib.text.sentences import is_small_talk
 
 if TYPE_CHECKING:
     from skill_lib.search.found import Found
+    from skill_lib.search.ranking import Ranked
     from skill_lib.search.vectors import Neighbours
 
 _BEFORE_CHARS = 100
 _FOLLOWS_UP, _ASKS_FOR_DAYS = 0.3, 0.5
+_BRINGS_ITS_UNIT = 0.6  # of the best hit's score
+_LONGEST_UNIT = 200  # chunks; far more than a recall has room for
 _MOST_NOTES = 30  # more than a recall has room for
 _NOTE_LINE_CHARS = 40  # beside its own words
 
@@ -83,9 +86,24 @@ class Recall:
                 text, 1, self._notes, near if text == prompt else self._finder.nearest(text, fresh=False)
             )
             if scored := worth_recalling(*found)[:_MOST_NOTES]:
-                reasons = found.strongest_signs()
-                return [Choice(found.candidates.chunks[key], score, reasons[key]) for key, score in scored]
+                return self._with_their_units(found, scored)
         return []
+
+    def _with_their_units(self, found: Found, scored: Ranked) -> list[Choice]:
+        reasons, hidden = found.strongest_signs(), self._notebook.corrections.superseded()
+
+        def choice(reader: Reader, key: int, score: float) -> Choice:
+            chunk = found.candidates.chunks[key]
+            if score < _BRINGS_ITS_UNIT * scored[0][1]:
+                return Choice(chunk, score, reasons[key])
+            # A long line is several chunks.
+            column, value = ("unit", chunk.unit) if chunk.unit else ("line", chunk.line)
+            around = self._notes.also("key BETWEEN ? AND ?", key - _LONGEST_UNIT, key + _LONGEST_UNIT)
+            mates = reader.chunks(around.also(f"{column} = ?", value)).values()
+            unit = (each.without(hidden) for each in mates if not each.is_among(hidden))
+            return Choice(chunk, score, reasons[key], unit=tuple(unit))
+
+        return self._index.read(lambda reader: [choice(reader, *hit) for hit in scored], fresh=False)
 
 
 def with_its_subject(prompt: str, before: str) -> str:

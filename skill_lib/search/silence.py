@@ -5,65 +5,74 @@ from operator import mul
 from typing import NamedTuple
 
 from skill_lib.search.matching import Candidates
-from skill_lib.search.ranking import Closeness, Ranked, crowd_closeness, timeliness
+from skill_lib.search.ranking import Closeness, Ranked, timeliness
+from skill_lib.text.learned.meaning import likeness
 
 
 class Evidence(NamedTuple):
     """What the best few hits have to show."""
 
-    words: float  # the query words that one holds, where a word found nowhere else counts 1
-    number: float  # how many they are, however common
-    heading: float  # those in what it stands under
+    number: float  # the query words that one holds, however common
+    heading: float  # those in what it stands under, where a word found nowhere else counts 1
     share: float  # their share of the query's weight, words that no note has included
-    date: float  # it is from the time that the prompt asks about
+    lacks: float  # the weightiest word that is nowhere near them
+    kindred: float  # how near their words are to the prompt's
+    meaning: float  # their closeness to the prompt
+    focus: float  # how far they stand out from the rest
+    date: float  # one is from the time that the prompt asks about
     asks: float  # the prompt is a question or a look-up
     size: float  # more lines give more chance matches
     brevity: float  # a prompt of two words is close to many a line by one of them
     length: float  # and a long one shares some words with something
-    meaning: float  # its closeness to the prompt
-    crowd: float  # the closeness that many lines have
 
 
 # Log-odds that the notes answer, fitted and then rounded. Lower bars recall more and are silent less often.
 # fmt: off
 EDGE = Evidence(
-    words=1.5, number=0.5, heading=2, share=1, date=6, asks=3, size=-0.3, brevity=0, length=-6,
-    meaning=0, crowd=0,
+    number=0.5, heading=1.2, share=1.7, lacks=-2, kindred=5.6, meaning=0, focus=2.4, date=4.5, asks=2,
+    size=-0.2, brevity=-1.6, length=-1.7,
 )
 STANDARD = Evidence(
-    words=0.75, number=0, heading=1.5, share=1.5, date=6, asks=3, size=0, brevity=-1.5, length=-6,
-    meaning=10, crowd=-8,
+    number=0.5, heading=0.8, share=0.4, lacks=-2.3, kindred=0, meaning=7.3, focus=3.2, date=4, asks=1.5,
+    size=-0.2, brevity=-1.1, length=-1.9,
 )
 # fmt: on
-EDGE_BAR, STANDARD_BAR = 5.6, 6.1
+EDGE_BAR, STANDARD_BAR = 3.4, 4.2
 
-_TOP_HITS = 3
+_TOP_HITS, _IN_FOCUS = 3, 5
+_LINES_NEAR = 6
 _ENOUGH_WORDS = 4  # more of them prove no more
 _SHORT_PROMPT, _LONG_PROMPT = 6, 10  # in words, or pairs of Chinese characters
 _SMALL_WORKSPACE, _USUAL_WORKSPACE = 100, 300  # in chunks
 _MERIT_PER_FOLD = 2.0  # a hit with this much less merit than the best scores 1/e of its score
-_LEAST_QUOTED = 0.1  # of the best hit's score; lower pads a recall with lines that seldom help
+# Lower pads a recall with lines that seldom help.
+_LEAST_CHANCE = 0.01  # of being the answer, if the notes have one
+_LEAST_OF_THE_BEST = 0.03  # of the best hit's chance
 
 
-def evidence(found: Candidates, closeness: Closeness, ranked: Ranked) -> Evidence:
+def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidence:
     query, matches, chunks, _ = found
-    best = [key for key, _ in ranked[:_TOP_HITS]]
-    held = max(matches.worth(matches.held(key)) for key in best)
-    unique, typed = matches.rarity(1), len(matches.counts) or 1
-    # "Today" is in much idle talk, and there is always a note of today.
-    about_a_time = query.asks and (query.looks_back or not query.words)
+    best = [key for key, _ in scored[:_TOP_HITS]]
+    near = max(map(matches.held, best), key=matches.worth)
+    for key in range(best[0] - _LINES_NEAR, best[0] + _LINES_NEAR + 1):
+        near |= matches.in_body.get(key, 0)
+    unique, typed, chances = matches.rarity(1), len(matches.counts) or 1, _chances(scored)
+    signs = (int.from_bytes(chunks[key].signs, "big") for key, _ in scored[:_IN_FOCUS])
+    alike = [likeness(query.signs, each) if query.signs else 0.0 for each in signs]
+    share, meaning, date = _fit(found, closeness, best)
     return Evidence(
-        words=min(held / unique, _ENOUGH_WORDS),
-        number=min(max(matches.words_in(matches.held(key)) for key in best), _ENOUGH_WORDS),
+        number=min(max(len(matches.words_in(matches.held(key))) for key in best), _ENOUGH_WORDS),
         heading=min(max(matches.worth(matches.in_heading.get(key, 0)) for key in best) / unique, 2),
-        share=min(held / matches.full_worth(), 1),
-        date=about_a_time * max(timeliness(chunks[key], query.periods) for key in best),
+        share=share,
+        lacks=max(map(matches.weight_of, matches.counts.keys() - matches.words_in(near)), default=0) / unique,
+        kindred=sum(map(mul, chances, alike)) / sum(chances[:_IN_FOCUS]),
+        meaning=meaning,
+        focus=sum(chances[:_IN_FOCUS]),
+        date=date,
         asks=query.asks,
         size=log(max(matches.size, _SMALL_WORKSPACE) / _USUAL_WORKSPACE),
         brevity=log(max(_SHORT_PROMPT / typed, 1)),
         length=log(max(typed / _LONG_PROMPT, 1)),
-        meaning=max(closeness.get(chunks[key].vector, 0.0) for key in best),
-        crowd=crowd_closeness(closeness),
     )
 
 
@@ -71,13 +80,34 @@ def worth_recalling(found: Candidates, closeness: Closeness, scored: Ranked) -> 
     weights, bar = (STANDARD, STANDARD_BAR) if closeness else (EDGE, EDGE_BAR)
     if not scored or sum(map(mul, weights, evidence(found, closeness, scored))) < bar:
         return []
-    return [(key, score) for key, score in scored if score >= _LEAST_QUOTED * scored[0][1]]
+    chances = _chances(scored)
+    least = min(max(_LEAST_CHANCE, _LEAST_OF_THE_BEST * chances[0]), chances[0] / 2)
+    return [hit for hit, chance in zip(scored, chances, strict=True) if chance >= least]
+
+
+def _chances(scored: Ranked) -> list[float]:
+    """That each is the line asked for, if one is."""
+    odds = [(score / scored[0][1]) ** _MERIT_PER_FOLD if scored[0][1] else 1.0 for _, score in scored]
+    total = sum(odds)
+    return [each / total for each in odds]
+
+
+def _fit(found: Candidates, closeness: Closeness, best: list[int]) -> tuple[float, float, float]:
+    """How fully these meet the query in words, in meaning and in time, each up to 1."""
+    query, matches, chunks, _ = found
+    # "Today" is in much idle talk, and there is always a note of today.
+    about_a_time = query.asks and (query.looks_back or not query.words)
+    return (
+        min(max(matches.worth(matches.held(key)) for key in best) / matches.full_worth(), 1),
+        min(max(0.0, *(closeness.get(chunks[key].vector, 0.0) for key in best)), 1),
+        about_a_time * max(timeliness(chunks[key], query.periods) for key in best),
+    )
 
 
 def as_scores(found: Candidates, closeness: Closeness, ranked: Ranked) -> Ranked:
     """Merits as scores from 0 to 1. The best hit's says how fully the query is met, by words or meaning."""
     if not ranked:
         return []
-    shown = evidence(found, closeness, ranked)
-    best = 1 - (1 - shown.share**0.5) * (1 - min(max(shown.meaning, 0), 1)) * (1 - shown.date / 2)
+    share, meaning, date = _fit(found, closeness, [key for key, _ in ranked[:_TOP_HITS]])
+    best = 1 - (1 - share**0.5) * (1 - meaning) * (1 - date / 2)
     return [(key, best * exp((merit - ranked[0][1]) / _MERIT_PER_FOLD)) for key, merit in ranked]

@@ -34,7 +34,9 @@ def synonyms(word: str) -> list[str]:
 def kinds(word: str) -> list[str]:
     """What a note may say where a question names the category: piano, for instrument."""
     known, lines = _entry(word)
-    parted = ((line[: line.index(_KINDS)], line[line.index(_KINDS) + 1 :]) for line in lines if _KINDS in line)
+    parted = (
+        (line[: line.index(_KINDS)], line[line.index(_KINDS) + 1 :]) for line in lines if _KINDS in line
+    )
     return list(dict.fromkeys(kind for names, members in parted if known in names for kind in members))
 
 

@@ -121,7 +121,10 @@ class _Graph:
             weight = weight * sizes
         steps = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _TOP_WEIGHT
         rounded = self._constant(np.round(weight.T / steps), np.int8)
-        zeros, bias = self._constant(np.zeros(len(steps)), np.int8), self._floats(self._weight(f"{name}.bias"))
+        zeros, bias = (
+            self._constant(np.zeros(len(steps)), np.int8),
+            self._floats(self._weight(f"{name}.bias")),
+        )
         inputs = (source, rounded, self._floats(steps), zeros, bias)
         return self._op("DynamicQuantizeMatMul", *inputs, domain=RUNTIME_OPS)
 
