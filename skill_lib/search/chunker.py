@@ -197,6 +197,7 @@ def _outline(lines: list[str]) -> Iterator[_Item]:
             unit = units.get(line.at, -1) + 1
             frame = _frame(line, walked) if line.role is Role.CODE else ""
             traits = _TRAITS.get(line.role, 0) | Trait.TURN * (line.at in turns)
+            traits |= Trait.STEP * outline.is_step(line)
             yield _Item(line.at + 1, text, above, traits, lead, clip(header, _HEADER_CHARS), unit, frame)
 
 

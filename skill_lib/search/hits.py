@@ -47,6 +47,7 @@ class Trait:
     SAID = 512  # from our log of the conversation, or a copy of that; `said/` recalls these
     CODE = 1024
     TURN = 2048  # of a dialogue that is written out: "Priya: ..."
+    STEP = 4096  # of a procedure
 
 
 class Chunk(NamedTuple):

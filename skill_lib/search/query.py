@@ -42,6 +42,7 @@ class Query(NamedTuple):
     asks: bool  # a question, a call to remember, or bare keywords
     asks_when: bool
     asks_amount: bool
+    asks_how: bool
     stress: dict[str, float]  # of each term's word. "Thing" may be rare in the notes, and still says little
     signs: int  # of its meaning
 
@@ -80,6 +81,7 @@ def parse_query(text: str, today: date) -> Query:
         asks=is_look_up or _has(r"\?|{question_word}", undated) or bool(_FRAMING.search(undated)),
         asks_when=_has("{asks_when}", undated),
         asks_amount=_has("{asks_amount}", undated),
+        asks_how=_has("{asks_how}", undated),
         stress=_stress(sense, [term.word for term in terms]),
         signs=sense.signs if sense.words else 0,
     )

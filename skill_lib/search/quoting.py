@@ -14,7 +14,7 @@ from skill_lib.store.limits import RECALL_CHARS
 from skill_lib.store.words import Words
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
-from skill_lib.text.markdown import indent
+from skill_lib.text.markdown import as_plain_text, indent
 from skill_lib.text.terms import name_key, squash
 from skill_lib.text.times import with_dates
 
@@ -169,7 +169,9 @@ def _subject(chunk: Chunk, before: Chunk | None) -> list[str]:
     new = [title for title in titles if title not in known and name_key(title.rstrip("…")) not in told]
     if titles != known and not new:  # back under an outer title
         new = titles[-1:] if len(titles) < len(known) else []
-    shown = [clip(title, TITLE_CHARACTERS) for title in (new if len(new) < 3 else [new[0], new[-1]])]
+    shown = [
+        clip(as_plain_text(title), TITLE_CHARACTERS) for title in (new if len(new) < 3 else [new[0], new[-1]])
+    ]
     header = chunk.header if not (before and before.header == chunk.header) else ""
     return [f"{inert(' > '.join(shown))}:"] * bool(shown) + [f"«{inert(header)}»"] * bool(header)
 

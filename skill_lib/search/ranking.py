@@ -40,7 +40,7 @@ class Signs(NamedTuple):
     kindred: float  # how near its words are to the query's
     date: float  # written when the query says, or told of within a week after
     label: float  # it is a turn of someone whom the query names
-    answer: float  # it has a time for "when", or a number for "how much"
+    answer: float  # it has a time for "when", a number for "how much", or a step for "how do I"
     link: float  # it shares rare words with the best chunks
     meaning: float  # its closeness to the query
     meaning_nearby: float  # for a turn, the best within two lines
@@ -94,7 +94,7 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
         or 1
     )
     scale = 1 / unique / (best / unique) ** _AGAINST_THE_BEST
-    wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount
+    wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount | Trait.STEP * query.asks_how
     farthest = min(closeness.values(), default=0.0)
     meaning = {key: closeness.get(chunk.vector, farthest) for key, chunk in chunks.items()}
     meaning_nearby: dict[int, float] = {}

@@ -12,21 +12,18 @@ from skill_lib.search.index import ANYWHERE, KeywordIndex, Reader, Where
 from skill_lib.search.query import key_sentence, typed_ends
 from skill_lib.search.quoting import Choice, Quotes
 from skill_lib.search.semantic import DEFAULT_MODEL
-from skill_lib.search.silence import worth_recalling
+from skill_lib.search.silence import Wanted, worth_recalling
 from skill_lib.store import layout
 from skill_lib.text.budget import both_ends, unfenced
 from skill_lib.text.sentences import is_small_talk
 
 if TYPE_CHECKING:
     from skill_lib.search.found import Found
-    from skill_lib.search.ranking import Ranked
     from skill_lib.search.vectors import Neighbours
 
 _BEFORE_CHARS = 100
 _FOLLOWS_UP, _ASKS_FOR_DAYS = 0.3, 0.5
-_BRINGS_ITS_UNIT = 0.6  # of the best hit's score
 _LONGEST_UNIT = 200  # chunks; far more than a recall has room for
-_MOST_NOTES = 30  # more than a recall has room for
 _NOTE_LINE_CHARS = 40  # beside its own words
 
 
@@ -66,7 +63,9 @@ class Recall:
             pool = gather(reader, asked, hidden, closeness)
             later = Later(reader, pool, hidden)
             quotes.fill(_on_the_agenda(reader, [event.line for event in events]))
-            needed = sum(len(choice.chunk.content) + _NOTE_LINE_CHARS for choice in notes)
+            needed = sum(
+                len(c.content) + _NOTE_LINE_CHARS for each in notes for c in each.unit or [each.chunk]
+            )
             quotes.fill(
                 chosen(reader, pool, closeness, hidden, later, quotes),
                 leaving=min(needed, quotes.room // 2),
@@ -85,25 +84,24 @@ class Recall:
             found = self._finder.find_near(
                 text, 1, self._notes, near if text == prompt else self._finder.nearest(text, fresh=False)
             )
-            if scored := worth_recalling(*found)[:_MOST_NOTES]:
-                return self._with_their_units(found, scored)
+            if wanted := worth_recalling(*found):
+                return self._with_their_units(found, wanted)
         return []
 
-    def _with_their_units(self, found: Found, scored: Ranked) -> list[Choice]:
+    def _with_their_units(self, found: Found, wanted: list[Wanted]) -> list[Choice]:
         reasons, hidden = found.strongest_signs(), self._notebook.corrections.superseded()
 
-        def choice(reader: Reader, key: int, score: float) -> Choice:
+        def choice(reader: Reader, key: int, score: float, is_whole: bool) -> Choice:
             chunk = found.candidates.chunks[key]
-            if score < _BRINGS_ITS_UNIT * scored[0][1]:
-                return Choice(chunk, score, reasons[key])
-            # A long line is several chunks.
-            column, value = ("unit", chunk.unit) if chunk.unit else ("line", chunk.line)
+            column, value = (
+                ("unit", chunk.unit) if chunk.unit else ("line", chunk.line)
+            )  # a long one has pieces
             around = self._notes.also("key BETWEEN ? AND ?", key - _LONGEST_UNIT, key + _LONGEST_UNIT)
-            mates = reader.chunks(around.also(f"{column} = ?", value)).values()
-            unit = (each.without(hidden) for each in mates if not each.is_among(hidden))
-            return Choice(chunk, score, reasons[key], unit=tuple(unit))
+            mates = reader.chunks(around.also(f"{column} = ?", value)).values() if is_whole else ()
+            unit = tuple(each.without(hidden) for each in mates if not each.is_among(hidden))
+            return Choice(chunk, score, reasons[key], unit=unit)
 
-        return self._index.read(lambda reader: [choice(reader, *hit) for hit in scored], fresh=False)
+        return self._index.read(lambda reader: [choice(reader, *each) for each in wanted], fresh=False)
 
 
 def with_its_subject(prompt: str, before: str) -> str:

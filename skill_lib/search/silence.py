@@ -1,5 +1,6 @@
 """How well the notes answer a prompt, if at all. The ranking cannot tell: some line is always the best."""
 
+from collections import defaultdict
 from math import exp, log
 from operator import mul
 from typing import NamedTuple
@@ -26,6 +27,12 @@ class Evidence(NamedTuple):
     length: float  # and a long one shares some words with something
 
 
+class Wanted(NamedTuple):
+    key: int
+    score: float
+    is_whole: bool  # the rest of its unit comes with it
+
+
 # Log-odds that the notes answer, fitted and then rounded. Lower bars recall more and are silent less often.
 # fmt: off
 EDGE = Evidence(
@@ -37,7 +44,7 @@ STANDARD = Evidence(
     size=-0.2, brevity=-1.1, length=-1.9,
 )
 # fmt: on
-EDGE_BAR, STANDARD_BAR = 3.4, 4.2
+EDGE_BAR, STANDARD_BAR = 3.1, 3.8
 
 _TOP_HITS, _IN_FOCUS = 3, 5
 _LINES_NEAR = 6
@@ -47,7 +54,8 @@ _SMALL_WORKSPACE, _USUAL_WORKSPACE = 100, 300  # in chunks
 _MERIT_PER_FOLD = 2.0  # a hit with this much less merit than the best scores 1/e of its score
 # Lower pads a recall with lines that seldom help.
 _LEAST_CHANCE = 0.01  # of being the answer, if the notes have one
-_LEAST_OF_THE_BEST = 0.03  # of the best hit's chance
+_LEAST_OF_THE_BEST = 0.04  # of the best hit's chance
+_COMES_WHOLE = 0.15  # the same
 
 
 def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidence:
@@ -76,13 +84,25 @@ def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidenc
     )
 
 
-def worth_recalling(found: Candidates, closeness: Closeness, scored: Ranked) -> Ranked:
+def worth_recalling(found: Candidates, closeness: Closeness, scored: Ranked) -> list[Wanted]:
+    """The likeliest first. The lines of a procedure pool their chances, and come together."""
     weights, bar = (STANDARD, STANDARD_BAR) if closeness else (EDGE, EDGE_BAR)
     if not scored or sum(map(mul, weights, evidence(found, closeness, scored))) < bar:
         return []
     chances = _chances(scored)
     least = min(max(_LEAST_CHANCE, _LEAST_OF_THE_BEST * chances[0]), chances[0] / 2)
-    return [hit for hit, chance in zip(scored, chances, strict=True) if chance >= least]
+    units: dict[tuple[str, int], list[tuple[int, float]]] = defaultdict(list)
+    pooled: dict[tuple[str, int], float] = defaultdict(float)
+    for (key, score), chance in zip(scored, chances, strict=True):
+        chunk = found.chunks[key]
+        pooled[unit := (chunk.source, chunk.unit or chunk.line)] += chance
+        units[unit] += [(key, score)] * (chance >= least)
+    order = sorted((unit for unit in units if units[unit]), key=pooled.__getitem__, reverse=True)
+    return [
+        Wanted(*hit, is_whole=len(units[unit]) > 1 or pooled[unit] >= _COMES_WHOLE * chances[0])
+        for unit in order
+        for hit in units[unit]
+    ]
 
 
 def _chances(scored: Ranked) -> list[float]:
