@@ -109,6 +109,10 @@ def main() -> None:
     sets = {name: [case for cases, _ in some for case in cases] for name, some in found.items()}
     cases = [case for some in sets.values() for case in some]
     prompts = [prompt for some in found.values() for _, prompts in some for prompt in prompts]
+    small = [each for path in options.sets for corpus in load(path) for each in corpus.beginnings()]
+    prompts += [
+        each for corpus in small if corpus.unanswerable for each in examples_of(corpus, options.mode)[1]
+    ]
     mode = options.mode.upper()
     shipped = np.array(getattr(ranking, mode), float)
     print_table(["Sign", "Shipped", "Fitted"], zip(ranking.Signs._fields, shipped, fit(cases), strict=True))

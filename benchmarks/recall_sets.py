@@ -59,6 +59,22 @@ class Corpus(NamedTuple):
         }
         return self._replace(files=foreign | self.files, filler_lines=_FILLER_LINES)
 
+    def beginnings(self) -> list[Corpus]:
+        """A few workspaces of two notes each, as a new owner's is, with the questions that those answer."""
+        asked = {line for question in self.questions for line in question.evidence}
+        paths = [path for path, text in self.files.items() if any(line in text for line in asked)]
+        small = [
+            {path: self.files[path] for path in paths[at : at + 2]} for at in range(1, len(paths), 8)[:3]
+        ]
+        return [
+            self._replace(
+                files=files,
+                questions=[each for each in self.questions if each.share_in("".join(files.values())) == 1],
+                unanswerable=self.unanswerable[at::3],
+            )
+            for at, files in enumerate(small)
+        ]
+
 
 def load(path: Path) -> list[Corpus]:
     try:

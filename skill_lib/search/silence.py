@@ -36,17 +36,18 @@ class Wanted(NamedTuple):
 # Log-odds that the notes answer, fitted and then rounded. Lower bars recall more and are silent less often.
 # fmt: off
 EDGE = Evidence(
-    number=0.5, heading=1.2, share=1.7, lacks=-2, kindred=5.6, meaning=0, focus=2.4, date=4.5, asks=2,
-    size=-0.2, brevity=-1.6, length=-1.7,
+    number=0.6, heading=1.3, share=2.5, lacks=-1.3, kindred=6.5, meaning=0, focus=1.3, date=5, asks=2.2,
+    size=-0.3, brevity=-1, length=-2.2,
 )
 STANDARD = Evidence(
-    number=0.5, heading=0.8, share=0.4, lacks=-2.3, kindred=0, meaning=7.3, focus=3.2, date=4, asks=1.5,
-    size=-0.2, brevity=-1.1, length=-1.9,
+    number=0.6, heading=1, share=1, lacks=-1.7, kindred=0.9, meaning=9.3, focus=2.1, date=4.5, asks=1.5,
+    size=-0.3, brevity=-0.8, length=-2.3,
 )
 # fmt: on
-EDGE_BAR, STANDARD_BAR = 3.1, 3.8
+EDGE_BAR, STANDARD_BAR = 4.2, 4.9
 
 _TOP_HITS, _IN_FOCUS = 3, 5
+_A_CROWD = 60  # hits; it takes little to stand out from fewer
 _LINES_NEAR = 6
 _ENOUGH_WORDS = 4  # more of them prove no more
 _SHORT_PROMPT, _LONG_PROMPT = 6, 10  # in words, or pairs of Chinese characters
@@ -75,7 +76,7 @@ def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidenc
         lacks=max(map(matches.weight_of, matches.counts.keys() - matches.words_in(near)), default=0) / unique,
         kindred=sum(map(mul, chances, alike)) / sum(chances[:_IN_FOCUS]),
         meaning=meaning,
-        focus=sum(chances[:_IN_FOCUS]),
+        focus=sum(chances[:_IN_FOCUS]) * min(len(scored) / _A_CROWD, 1),
         date=date,
         asks=query.asks,
         size=log(max(matches.size, _SMALL_WORKSPACE) / _USUAL_WORKSPACE),
