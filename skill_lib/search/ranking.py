@@ -82,7 +82,7 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
     """In the order of `Signs`, which would take twice as long to make."""
     query, matches, chunks, links = found
     worth, body, heading = matches.worth, matches.in_body.get, matches.in_heading.get
-    unique = matches.rarity(1)
+    enough = min(matches.rarity(1), matches.full_worth())
     speakers = {
         key: _terms_of(speaker_of(each.text)) for key, each in chunks.items() if each.traits & Trait.TURN
     }
@@ -93,7 +93,7 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
         max((worth(matches.held(key) & (unnamed if key in speakers else -1)) for key in chunks), default=0)
         or 1
     )
-    scale = 1 / unique / (best / unique) ** _AGAINST_THE_BEST
+    scale = 1 / enough / (best / enough) ** _AGAINST_THE_BEST
     wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount | Trait.STEP * query.asks_how
     farthest = min(closeness.values(), default=0.0)
     meaning = {key: closeness.get(chunk.vector, farthest) for key, chunk in chunks.items()}

@@ -44,7 +44,7 @@ STANDARD = Evidence(
     size=-0.3, brevity=-0.8, length=-2.3,
 )
 # fmt: on
-EDGE_BAR, STANDARD_BAR = 4.2, 4.9
+EDGE_BAR, STANDARD_BAR = 3.8, 4.8
 
 _TOP_HITS, _IN_FOCUS = 3, 5
 _A_CROWD = 60  # hits; it takes little to stand out from fewer

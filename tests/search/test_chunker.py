@@ -31,7 +31,7 @@ def test_a_line_keeps_its_headings_and_parent_bullets():
         "memory/2026-01-05-ops.md", "# 2026-01-05\n## Shop\n### Staging\n- API\n  - port 8080\n"
     )
     assert (chunks[-1].heading, chunks[-1].date) == ("Shop > Staging > API", "2026-01-05")
-    assert chunks[-1].passage == "Staging API: port 8080"
+    assert chunks[-1].passage == "ops Shop Staging API: port 8080"
 
 
 def test_a_table_row_keeps_its_header():

@@ -24,6 +24,7 @@ from skill_lib.search.semantic.models import ENCODER, PIECES, SHAPE, TOKENIZER, 
 OPSET, IR_VERSION = 17, 8  # the oldest that have LayerNormalization, so that older runtimes load the file
 RUNTIME_OPS = "com.microsoft"  # onnxruntime's own operators
 _TOP_WEIGHT = 63  # 7 bits: with 8, sums overflow on processors that have AVX2 alone
+_LEAST_SIZE = 0.17  # of a row after GELU, which gives nothing below minus this
 _DEVIATIONS = 3  # how far a normalised value is taken to stray
 ROWS_AT_ONCE = 8192
 
@@ -108,24 +109,27 @@ class _Graph:
             f"{name}.attention.output", self._dense(f"{name}.attention.output.dense", attended), rows
         )
         wide = self._op("Gelu", self._dense(f"{name}.intermediate.dense", rows), domain=RUNTIME_OPS)
-        return self._norm(f"{name}.output", self._dense(f"{name}.output.dense", wide), rows)
+        return self._norm(f"{name}.output", self._dense_by_rows(f"{name}.output.dense", wide), rows)
 
     def _dense(self, name: str, source: str) -> str:
-        """In integers. The input is rounded on one scale, so its few very large columns are evened out first.
-
-        That leaves a cosine of 0.997 to the original's vector, where plain rounding leaves 0.991.
-        """
+        """In integers. The input is rounded on one scale, so its few very large columns are evened out first."""
         weight = self._weight(f"{name}.weight")
         if source in self._evened:
             source, sizes = self._evened[source]
             weight = weight * sizes
+        return self._product(source, weight, self._floats(self._weight(f"{name}.bias")))
+
+    def _dense_by_rows(self, name: str, source: str) -> str:
+        """For an input in which a few tokens are very large: each gets a scale of its own."""
+        sizes = self._op("ReduceMax", source, axes=[2])
+        sizes = self._op("Max", sizes, self._floats(_LEAST_SIZE))
+        product = self._product(self._op("Div", source, sizes), self._weight(f"{name}.weight"))
+        return self._op("Add", self._op("Mul", product, sizes), self._floats(self._weight(f"{name}.bias")))
+
+    def _product(self, source: str, weight: NDArray[np.float32], *bias: str) -> str:
         steps = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _TOP_WEIGHT
-        rounded = self._constant(np.round(weight.T / steps), np.int8)
-        zeros, bias = (
-            self._constant(np.zeros(len(steps)), np.int8),
-            self._floats(self._weight(f"{name}.bias")),
-        )
-        inputs = (source, rounded, self._floats(steps), zeros, bias)
+        rounded, zeros = (self._constant(each, np.int8) for each in (np.round(weight.T / steps), 0 * steps))
+        inputs = (source, rounded, self._floats(steps), zeros, *bias)
         return self._op("DynamicQuantizeMatMul", *inputs, domain=RUNTIME_OPS)
 
     def _norm(self, name: str, source: str, residual: str) -> str:

@@ -28,7 +28,7 @@ def test_the_key_comes_from_the_named_variable(memory, endpoint, warnings, monke
 def test_no_secret_is_sent(memory, endpoint, write):
     write("memory/c.md", "- the password is Zq8Xw7Lm4N\n")
     memory.search("is my password: Zq8Xw7Lm4N")
-    assert "the password is [REDACTED]" in endpoint.texts
+    assert "c: the password is REDACTED" in endpoint.texts
     assert "Zq8Xw7" not in "".join(endpoint.texts)
 
 
@@ -70,7 +70,7 @@ def test_a_server_that_refuses_everything_is_a_fault_and_stores_nothing(memory, 
     assert memory.index().unembedded is None
     endpoint.failure = None
     memory.index()
-    assert endpoint.texts[-1] == "blue bicycle"
+    assert endpoint.texts[-1] == "c: blue bicycle"
 
 
 def test_indexing_waits_out_a_rate_limit(memory, endpoint, write, warnings):

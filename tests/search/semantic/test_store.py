@@ -20,7 +20,7 @@ from tests.gateway.loopback import wait_for
 
 pytestmark = pytest.mark.semantic
 
-NOTE = "memory/a.md"
+NOTE = "memory/2026-01-05.md"
 CHROMA = ".memory-system/cache/chroma"
 
 
@@ -41,7 +41,7 @@ def is_complete(memory):
 def test_only_changed_lines_are_embedded_again(memory, endpoint, write, root):
     memory.index()
     endpoint.texts.clear()
-    write(NOTE, "- blue whale\n- red zoomer\n").rename(root / "memory/moved.md")
+    write(NOTE, "- blue whale\n- red zoomer\n").rename(root / "memory/2026-01-06.md")
     memory.index()
     assert endpoint.texts == ["blue whale"]
     assert is_complete(memory)  # so the kettle's vector is gone
