@@ -10,7 +10,6 @@ from skill_lib.enhancer.records import Record
 from skill_lib.memory import Memory
 from skill_lib.notes.entries import parse_entry, says
 from skill_lib.search.hits import MOST_HITS, Hit
-from skill_lib.search.quoting import inert
 from skill_lib.store import layout
 from skill_lib.text import lexicon
 from skill_lib.text.markdown import lines_of
@@ -60,7 +59,11 @@ class MemoryEnhancer:
 
     def recall_for_prompt(self, user_input: str, max_memories: int = 3) -> str:
         """Empty unless the notes answer `user_input`."""
-        hits = self.memory.finder.relevant(user_input)[:max_memories]
+        from skill_lib.search.quoting import inert  # 2 ms that a search does not need
+
+        quoted = self.memory.finder.relevant(user_input)
+        best = sorted(quoted, key=lambda hit: -hit.score)[:max_memories]
+        hits = [hit for hit in quoted if hit in best]
         lines = [f"{n}. {inert(parse_entry(hit.content).text)}\n" for n, hit in enumerate(hits, 1)]
         return self.memory.workspace.say("enhancer.recall_title") + "".join(lines) if lines else ""
 

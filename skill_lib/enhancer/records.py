@@ -17,6 +17,7 @@ from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit, Unreadable
 from skill_lib.store.limits import ENTRY_CHARS
 from skill_lib.store.workspace import Workspace
+from skill_lib.text import lexicon
 from skill_lib.text.dates import parse_time
 from skill_lib.text.secrets import redact
 from skill_lib.text.terms import squash
@@ -26,7 +27,7 @@ Record = dict[str, Any]
 _METADATA = " | metadata: "
 _MESSAGE_MARK = re.compile(r" #[0-9a-f]{8}$")  # ties a captured entry to its line in the conversation log
 # What an entry's comment would lose or end on. JSON has these inside strings only, where escapes can stand.
-_FRAGILE = re.compile(r"[<>]|(?<= ) |[^\S ]")
+_FRAGILE = lexicon.pattern(r"[<>]|(?<= ) |[^\S ]")
 _MARK = "<!-- memory-system:export -->\n"
 _STARTS_OF_AN_EXPORT = (_MARK.encode(), b'[\n {\n  "id": ', b"[]")
 _IMPORT_STATE = "enhancer-import"
@@ -53,7 +54,6 @@ def read_comment(comment: str) -> tuple[str, dict[str, Any]]:
 
 def record_of(hit: Hit, line: str) -> Record:
     """`line` is the one that the hit stands on. An added memory comes back whole, however long it is."""
-    entry = parse_entry(line)
     record: Record = {
         "id": hit.id,
         "content": hit.content,
@@ -62,7 +62,7 @@ def record_of(hit: Hit, line: str) -> Record:
         "created_at": f"{hit.date}T00:00:00" if hit.date else "",
         "metadata": {"line": hit.line, "heading": hit.heading, "tag": hit.tag},
     }
-    if entry.when and entry.source:
+    if "<!--" in line and (entry := parse_entry(line)).when and entry.source:
         source, metadata = read_comment(entry.source)
         is_own_type = entry.tag and entry.tag not in MEMORY_TYPES and not _MESSAGE_MARK.search(entry.source)
         record |= {"id": id_of(hit.source, line), "content": redact(entry.text), "source": source}

@@ -11,8 +11,8 @@ from skill_lib.text.terms import squash
 
 _PROJECT = re.compile(rf"{layout.BRAINS}/.+|{layout.PARA}/projects/[^/]+")
 # "Port: 8080" says nothing without the headings above it.
-_FIELD = re.compile(r"[^:：\[]{1,30}[:：][^\[]{1,40}")
-_NOT_ITS_NAME = re.compile(
+_FIELD = lexicon.pattern(r"[^:：\[]{1,30}[:：][^\[]{1,40}")
+_NOT_ITS_NAME = lexicon.pattern(
     r"^(?:.*/)?(?:\d{4}[-\d_. ]*)?|(?:~\d+)?\.\w+$"
 )  # a path's folder, date and suffix
 MAY_BE_LINKED = lexicon.pattern(r"\[\[|\]\(|#\w| \^\w")

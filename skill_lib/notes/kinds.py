@@ -1,7 +1,5 @@
 """The one table of the kinds of note. A row gives a kind its file, its tags and its place in the brief."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from skill_lib.store import layout
@@ -69,11 +67,11 @@ class Notes(Protocol):
     """What one kind may ask of the others."""
 
     workspace: Workspace
-    corrections: Corrections
+    corrections: "Corrections"
 
     def part(self, name: str) -> Any: ...
 
-    def threads(self) -> Threads: ...
+    def threads(self) -> "Threads": ...
 
     def refresh_index(self) -> None: ...
 

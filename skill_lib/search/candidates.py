@@ -20,14 +20,14 @@ _PAGES = 8  # read on while repeats and corrected facts crowd the list
 _ROUGH_HEADING_SHARE = 0.7
 _MOST_DATED = 2000
 _ROUGH_MEANING = 3  # what closeness counts for, beside the best match's words
-_LEADERS = 40  # ranked ahead of the rest, to see where else to look
-_NEIGHBOURED, _SURROUNDED = 20, 10  # the best matches bring two lines on each side, and the leaders more
+_LEADERS = 30  # ranked ahead of the rest, to see where else to look
+_NEIGHBOURED, _SURROUNDED = 10, 8  # the best matches bring two lines on each side, and the leaders more
 _LINES_AROUND = 4
 # The second hop.
 _SOURCES = 3  # whose words are followed
 _WORDS_OF_A_SOURCE = 30  # each costs a look-up
 _RARE = 12  # a word in more chunks than this links nothing in particular
-_MOST_LINKED = 30
+_MOST_LINKED = 20
 _STRONGEST_LINK = 1.5  # so that a near copy of the best chunk does not pass it
 
 

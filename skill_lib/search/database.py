@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-import threading
+from _thread import RLock  # `threading` would cost a search 1 ms
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -46,7 +46,7 @@ class Database:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self.path = workspace.path(f"{layout.CACHE}/{FILE_NAME}")
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._connection: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
 

@@ -1,7 +1,5 @@
 """What the index holds and what a search returns."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from skill_lib.notes.identity import MAY_BE_LINKED, Superseded
@@ -130,7 +128,7 @@ class Chunk(NamedTuple):
             self.content, self.source, self.heading
         )
 
-    def without(self, gone: Superseded) -> Chunk:
+    def without(self, gone: Superseded) -> "Chunk":
         """Less any heading, parent bullet or lead-in that was corrected."""
         if not gone:
             return self
@@ -138,7 +136,7 @@ class Chunk(NamedTuple):
         is_stale = self.lead and not self.about and gone.has_line(self.lead, self.source, self.heading)
         return self._replace(heading=" > ".join(titles), lead="" if is_stale else self.lead)
 
-    def as_hit(self, score: float = 0.0) -> Hit:
+    def as_hit(self, score: float = 0.0) -> "Hit":
         about = (self.line, self.date, self.tag, self.type, self.heading, self.position)
         return Hit(self.id, self.source, self.content, score, *about)
 

@@ -1,7 +1,5 @@
 """The keyword index: every chunk of every note, brought up to date before each use."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
@@ -32,7 +30,7 @@ class Where(NamedTuple):
     values: tuple[object, ...] = ()
     side: str = ""  # the same in FTS5, as far as it can be said there: other chunks are then skipped unread
 
-    def also(self, sql: str, *values: object) -> Where:
+    def also(self, sql: str, *values: object) -> "Where":
         return Where(f"{self.sql} AND ({sql})", self.values + values, self.side)
 
 

@@ -1,7 +1,5 @@
 """What the clock has shown, so that a wrong clock or a change of zone neither deletes nor reorders notes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, time, timedelta

@@ -1,7 +1,5 @@
 """Markdown as people really save it. `walk` tells what each line is, and what it stands under."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -48,7 +46,7 @@ class Line(NamedTuple):
     role: Role
     text: str  # without a heading's marks or a bullet
     depth: int
-    above: tuple[Line, ...]  # its headings, label and parent bullets, outermost first; last, a row's header
+    above: tuple["Line", ...]  # its headings, label and parent bullets, outermost first; last, a row's header
 
     @property
     def is_prose(self) -> bool:

@@ -1,7 +1,5 @@
 """What an embedder is, which model the settings mean, and whether it is installed. Edge mode loads this."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -65,7 +63,7 @@ class Model(NamedTuple):
         return (self.place() / SHAPE).exists()
 
 
-def candidates(workspace: Workspace) -> list[Model]:
+def candidates(workspace: "Workspace") -> list[Model]:
     """The models that the setting `embedding.model` allows, the preferred one first."""
     setting = workspace.config["embedding.model"]
     if setting in ("", DEFAULT_MODEL):
@@ -78,12 +76,12 @@ def candidates(workspace: Workspace) -> list[Model]:
     return [Model(f"{folder}@{stamp}", folder)]
 
 
-def usable(workspace: Workspace) -> Model | None:
+def usable(workspace: "Workspace") -> Model | None:
     """The model to use now, without a download."""
     return next((model for model in candidates(workspace) if model.is_built or model.folder), None)
 
 
-def is_installed(workspace: Workspace) -> bool:
+def is_installed(workspace: "Workspace") -> bool:
     """Whether standard mode can start without a download."""
     has_model = workspace.config["embedding.url"] or usable(workspace)
     return bool(has_model) and all(map(find_spec, PACKAGES))

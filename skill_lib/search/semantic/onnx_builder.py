@@ -112,7 +112,7 @@ class _Graph:
         return self._norm(f"{name}.output", self._dense_by_rows(f"{name}.output.dense", wide), rows)
 
     def _dense(self, name: str, source: str) -> str:
-        """In integers. The input is rounded on one scale, so its few very large columns are evened out first."""
+        """In integers. The input is rounded on one scale, so its few large columns are evened out first."""
         weight = self._weight(f"{name}.weight")
         if source in self._evened:
             source, sizes = self._evened[source]
