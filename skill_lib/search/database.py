@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 FILE_NAME = "keywords.sqlite"
 # Raise it with any change to the tables, chunking, masking or small models: older caches are then rebuilt.
-_VERSION = 18
+_VERSION = 13
 _WAIT_SECONDS = 120  # for another process's first index of a very large workspace
 _IN_MEMORY = (0, 0)
 _BYTES = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"

@@ -20,6 +20,7 @@ _TOLD_WITHIN_DAYS = 7
 _LATER_SHARE = 0.45  # of a note from the very day, which must still come first
 _CROWD = 60  # lines
 _SHORT_LINE = 30  # characters; below this, shorter is no longer better
+_HOW = Trait.STEP | Trait.CODE
 _SCRAP = 40  # bytes
 _AGAINST_THE_BEST = 0.6  # at 1, the best of some poor matches would count as much as a full one
 _terms_of = lru_cache(maxsize=256)(terms)  # a transcript has few speakers
@@ -40,7 +41,7 @@ class Signs(NamedTuple):
     kindred: float  # how near its words are to the query's
     date: float  # written when the query says, or told of within a week after
     label: float  # it is a turn of someone whom the query names
-    answer: float  # it has a time for "when", a number for "how much", or a step for "how do I"
+    answer: float  # it has a time for "when", a number for "how much", or a step or command for "how do I"
     link: float  # it shares rare words with the best chunks
     meaning: float  # its closeness to the query
     meaning_nearby: float  # for a turn, the best within two lines
@@ -94,7 +95,7 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
         or 1
     )
     scale = 1 / enough / (best / enough) ** _AGAINST_THE_BEST
-    wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount | Trait.STEP * query.asks_how
+    wanted = Trait.TIME * query.asks_when | Trait.NUMBER * query.asks_amount | _HOW * query.asks_how
     farthest = min(closeness.values(), default=0.0)
     meaning = {key: closeness.get(chunk.vector, farthest) for key, chunk in chunks.items()}
     meaning_nearby: dict[int, float] = {}

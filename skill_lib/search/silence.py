@@ -62,7 +62,8 @@ _COMES_WHOLE = 0.15  # the same
 def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidence:
     query, matches, chunks, _ = found
     best = [key for key, _ in scored[:_TOP_HITS]]
-    near = max(map(matches.held, best), key=matches.worth)
+    held = [_held(found, key) for key in best]
+    near = max(held, key=matches.worth)
     for key in range(best[0] - _LINES_NEAR, best[0] + _LINES_NEAR + 1):
         near |= matches.in_body.get(key, 0)
     unique, typed, chances = matches.rarity(1), len(matches.counts) or 1, _chances(scored)
@@ -70,7 +71,7 @@ def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidenc
     alike = [likeness(query.signs, each) if query.signs else 0.0 for each in signs]
     share, meaning, date = _fit(found, closeness, best)
     return Evidence(
-        number=min(max(len(matches.words_in(matches.held(key))) for key in best), _ENOUGH_WORDS),
+        number=min(max(len(matches.words_in(bits)) for bits in held), _ENOUGH_WORDS),
         heading=min(max(matches.worth(matches.in_heading.get(key, 0)) for key in best) / unique, 2),
         share=share,
         lacks=max(map(matches.weight_of, matches.counts.keys() - matches.words_in(near)), default=0) / unique,
@@ -113,13 +114,22 @@ def _chances(scored: Ranked) -> list[float]:
     return [each / total for each in odds]
 
 
+def _held(found: Candidates, key: int) -> int:
+    """The terms in a chunk, or anywhere in its unit."""
+    own, bits = found.chunks[key], found.matches.held(key)
+    for other, chunk in found.chunks.items() if own.unit else ():
+        if (chunk.source, chunk.unit) == (own.source, own.unit):
+            bits |= found.matches.held(other)
+    return bits
+
+
 def _fit(found: Candidates, closeness: Closeness, best: list[int]) -> tuple[float, float, float]:
     """How fully these meet the query in words, in meaning and in time, each up to 1."""
     query, matches, chunks, _ = found
     # "Today" is in much idle talk, and there is always a note of today.
     about_a_time = query.asks and (query.looks_back or not query.words)
     return (
-        min(max(matches.worth(matches.held(key)) for key in best) / matches.full_worth(), 1),
+        min(max(matches.worth(_held(found, key)) for key in best) / matches.full_worth(), 1),
         min(max(0.0, *(closeness.get(chunks[key].vector, 0.0) for key in best)), 1),
         about_a_time * max(timeliness(chunks[key], query.periods) for key in best),
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from skill_lib.text import lexicon
 from skill_lib.text.markdown import TEXT_DEPTH, Line, Role, indent
 
-_NUMBER = lexicon.pattern(r"(?i)\s*(?:(\d{1,3})[.)、）]|[-*+]?\s*\**{step_label})")
+_NUMBER = lexicon.pattern(r"(?i)\s*(?:(\d{1,3})[.)、）]|[-*+]?\s*\**{numbered_step})")
 _FENCE = lexicon.pattern(r"\s*(?:`{3,}|~{3,})")
 _WRAPPED = 60  # characters; no editor wraps a shorter line
 _FULL_STOP = lexicon.pattern(r"[.!?。！？]\W*$")

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from skill_lib import Memory
-from skill_lib.search.semantic.models import DEFAULT_MODEL, PIECES, STAND_IN, WEIGHTS
+from skill_lib.search.semantic.models import DEFAULT_MODEL, PIECES, SHAPE, STAND_IN, WEIGHTS, Model
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.places import PACK
 
@@ -109,6 +109,18 @@ def test_the_stand_in_is_tried_when_the_hub_lacks_the_default(hub, root):
     with pytest.raises(download.NotOnHub):
         Memory(root, "standard")
     assert [path.partition("/resolve")[0] for path in hub.paths] == [f"/{DEFAULT_MODEL}", f"/{STAND_IN}"]
+
+
+@pytest.mark.semantic
+def test_an_earlier_build_stays_in_use_while_the_hub_is_down(hub, memory, warnings):
+    model = Model(DEFAULT_MODEL)
+    model.place(1).mkdir(parents=True)
+    (model.place(1) / SHAPE).write_text("{}")
+    hub.status = 404
+    memory.force_mode("standard")
+
+    assert hub.paths and model.home == model.place(1)
+    assert "earlier, slower build stays in use" in warnings[0]
 
 
 @pytest.mark.semantic

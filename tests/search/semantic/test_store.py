@@ -91,6 +91,19 @@ def test_the_worker_answers_by_keywords_until_it_has_embedded(memory, endpoint):
     assert by_meaning(memory) == "red zoomer"
 
 
+def test_the_newest_notes_are_embedded_first_and_found_while_the_rest_wait(memory, endpoint, write):
+    write("memory/manual.md", "".join(f"- knob {n}\n" for n in range(100)))
+    write("memory/2020-01-01.md", "- copper anvil\n" + "".join(f"- a grey pebble {n}\n" for n in range(200)))
+    memory.finder.background = True
+    endpoint.refusal = lambda texts: (401, b"enough") if "manual: knob 20" in texts else None
+    memory.index()
+    endpoint.refusal = lambda texts: None
+
+    assert 0 < memory.finder.stats()["vectors"] < 200
+    assert by_meaning(memory) == "red zoomer"
+    assert memory.search("anvil")[0].content == "copper anvil"
+
+
 def test_a_scheduled_index_leaves_embedding_to_a_running_worker(memory, run, write):
     memory.finder.background = True
     memory.index()
