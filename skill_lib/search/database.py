@@ -17,6 +17,7 @@ FILE_NAME = "keywords.sqlite"
 # Raise it with any change to the tables, chunking, masking or small models: older caches are then rebuilt.
 _VERSION = 13
 _WAIT_SECONDS = 120  # for another process's first index of a very large workspace
+_CACHE_KILOBYTES = 600  # the system caches the file too
 _IN_MEMORY = (0, 0)
 _BYTES = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 
@@ -144,6 +145,7 @@ def _open(path: str) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         db.execute("PRAGMA secure_delete = ON")
+        db.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
         db.execute("PRAGMA synchronous = NORMAL")
         if db.execute("PRAGMA user_version").fetchone()[0] != _VERSION:
             with transaction(db, write=True):

@@ -22,6 +22,7 @@ from skill_lib.openclaw.worker.service import Service
 _TICK_SECONDS = 5.0
 _SHUTDOWN_SECONDS = 5.0  # for storing the last turn once the gateway has gone
 # The default, 5 ms, would be added several times to a turn whenever a background thread is busy.
+_MALLOC_OPTIONS = ((-8, 1), (-3, 262_144))  # M_ARENA_MAX and M_MMAP_THRESHOLD
 _SWITCH_SECONDS = 0.001
 
 
@@ -31,7 +32,18 @@ def main() -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.setswitchinterval(_SWITCH_SECONDS)
+    _keep_the_heap_small()
     Worker(requests, answers).run()
+
+
+def _keep_the_heap_small() -> None:
+    """By itself glibc gives each thread a heap, and keeps in it the room of the largest file ever read."""
+    if sys.platform == "linux":
+        with suppress(ImportError, AttributeError):  # a Python without ctypes, or another C library
+            import ctypes
+
+            for option, value in _MALLOC_OPTIONS:
+                ctypes.CDLL(None).mallopt(option, value)
 
 
 class Worker:
