@@ -56,6 +56,7 @@ _MERIT_PER_FOLD = 2.0  # a hit with this much less merit than the best scores 1/
 # Lower pads a recall with lines that seldom help.
 _LEAST_CHANCE = 0.01  # of being the answer, if the notes have one
 _LEAST_OF_THE_BEST = 0.04  # of the best hit's chance
+_MOST_QUOTED = 30  # more than a recall has room for
 _COMES_WHOLE = 0.15  # the same
 
 
@@ -102,7 +103,7 @@ def worth_recalling(found: Candidates, closeness: Closeness, scored: Ranked) -> 
     order = sorted((unit for unit in units if units[unit]), key=pooled.__getitem__, reverse=True)
     return [
         Wanted(*hit, is_whole=len(units[unit]) > 1 or pooled[unit] >= _COMES_WHOLE * chances[0])
-        for unit in order
+        for unit in order[:_MOST_QUOTED]
         for hit in units[unit]
     ]
 

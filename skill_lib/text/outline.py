@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from skill_lib.text import lexicon
 from skill_lib.text.markdown import TEXT_DEPTH, Line, Role, indent
 
-_NUMBER = lexicon.pattern(r"(?i)\s*(?:(\d{1,3})[.)、）]|[-*+]?\s*\**{numbered_step})")
+_NUMBER = lexicon.pattern(r"(?i)(\d{1,3})(?:\.(?!\d)|[)、）])|[-*+]? ?\*{0,2}{numbered_step}")
 _FENCE = lexicon.pattern(r"\s*(?:`{3,}|~{3,})")
+_LONGEST_TITLE = 200
 _WRAPPED = 60  # characters; no editor wraps a shorter line
 _FULL_STOP = lexicon.pattern(r"[.!?。！？]\W*$")
 _FIELD = lexicon.pattern(r"[^:：]{1,28}[:：](?!/)")
@@ -14,7 +15,7 @@ _TITLE = lexicon.pattern(r"(?i)(?:title|name|subject|topic|project): *[\"']?(.+?
 
 
 def is_step(line: Line) -> bool:
-    return line.is_prose and _NUMBER.match(line.raw) is not None
+    return line.is_prose and _NUMBER.match(line.raw.lstrip()) is not None
 
 
 def is_fence(line: Line) -> bool:
@@ -22,7 +23,7 @@ def is_fence(line: Line) -> bool:
 
 
 def title_in_frontmatter(lines: Sequence[Line]) -> str:
-    found = (_TITLE.match(line.raw) for line in lines if line.role is Role.FRONTMATTER)
+    found = (_TITLE.match(line.raw[:_LONGEST_TITLE]) for line in lines if line.role is Role.FRONTMATTER)
     return next((title[1] for title in found if title), "")
 
 
@@ -89,6 +90,6 @@ def _ends(first: Line, line: Line, *, after_a_gap: bool) -> bool:
         return True
     if indent(line.raw) > indent(first.raw):
         return False
-    if step := _NUMBER.match(line.raw):  # a list may be numbered 1, 1, 1
+    if step := _NUMBER.match(line.raw.lstrip()):  # a list may be numbered 1, 1, 1
         return after_a_gap and step[1] == "1"
     return after_a_gap or line.role is not Role.TEXT

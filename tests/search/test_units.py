@@ -121,6 +121,12 @@ def test_a_secret_in_a_unit_stays_masked(memory, write):
     assert "export API_KEY" in recalled and "Zq8Xw7" not in recalled
 
 
+def test_a_secret_does_not_come_as_a_lead_in(memory, write):
+    write(RUNBOOK, "## Password\nZq8Xw7Lm4N\n- heron rotates it on Mondays\n")
+    recalled = memory.recall("When does heron rotate it?")
+    assert "Mondays" in recalled and "Zq8Xw7" not in f"{recalled}{memory.finder.chunks()}"
+
+
 @pytest.mark.parametrize("day", ["on 24 February", "2/24", "24.02.2026", "2月24日"])
 @pytest.mark.parametrize("folder", ["daily", "archives/2026"])
 def test_a_named_day_reaches_its_note_in_any_folder(memory, write, day, folder):
