@@ -1,6 +1,6 @@
 """Recall, silence, latency and memory of both modes, beside the baselines, in one run.
 
-python -m benchmarks.recall [SET...] [--buried] [--only NAME] [--plot FILE]
+python -m benchmarks.recall [SET...] [--buried] [--only NAME] [--model NAME] [--plot FILE]
 """
 
 from __future__ import annotations
@@ -37,6 +37,8 @@ class Result:
     megabytes: float = 0.0
     silent: list[bool] = field(default_factory=list)
     answered: list[bool] = field(default_factory=list)
+    silent_when_near: list[bool] = field(default_factory=list)
+    characters: list[int] = field(default_factory=list)  # of each recall that spoke
 
     @property
     def recall(self) -> float:
@@ -64,11 +66,16 @@ def measure(system: str, corpora: Sequence[Corpus]) -> Result:
 @contextmanager
 def _ours(root: Path, mode: str, corpus: Corpus, result: Result) -> Iterator[Search]:
     """Also tries `recall`, which no baseline has: they never stay silent."""
-    with Memory(root, mode) as memory:
+    with Memory(root) as memory:
+        memory.workspace.config.set("embedding.model", corpus.model)
+        memory.force_mode(mode)
         memory.index()
         yield lambda query: [hit.content for hit in memory.search(query, HITS)]
         result.silent += [not memory.recall(prompt) for prompt in corpus.unanswerable]
-        result.answered += [q.share_in(memory.recall(q.query)) > 0 for q in corpus.questions]
+        result.silent_when_near += [not memory.recall(prompt) for prompt in corpus.near]
+        recalled = [(question, memory.recall(question.query)) for question in corpus.questions]
+        result.answered += [question.share_in(text) > 0 for question, text in recalled]
+        result.characters += [len(text) for _, text in recalled if text]
         if fault := memory.finder.fault:  # else keywords' figures would pass for standard mode's
             raise fault
 
@@ -87,13 +94,17 @@ def _report(name: str, results: dict[str, Result]) -> None:
     kinds = sorted(next(iter(results.values())).scores)
     print(f"\n{name}\n")
     print_table(
-        ["System", "Recall", *kinds, "Silent", "Answered", "p95 ms", "MB"],
+        ["System", "Recall", *kinds, "Silent", "Near", "Answered", "Characters", "p95 ms", "MB"],
         (
             [
                 system,
                 result.recall,
                 *(round(_percent(result.scores[kind])) for kind in kinds),
-                *(_percent(said) if said else "" for said in (result.silent, result.answered)),
+                *(
+                    _percent(said) if said else ""
+                    for said in (result.silent, result.silent_when_near, result.answered)
+                ),
+                round(mean(result.characters)) if result.characters else "",
                 1000 * p95(result.seconds),
                 round(result.megabytes),
             ]
@@ -107,6 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.recall", description=__doc__.splitlines()[0])
     parser.add_argument("sets", nargs="*", type=Path, default=[OWN_SET], metavar="SET")
     parser.add_argument("--only", action="append", choices=SYSTEMS, help="this system; may be repeated")
+    parser.add_argument("--model", default="", metavar="NAME", help="standard mode's embedding model")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the recall figures")
     parser.add_argument(
         "--buried",
@@ -115,7 +127,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     systems = options.only or SYSTEMS
-    sets = {path.stem: load(path) for path in options.sets}
+    sets = {path.stem: [each._replace(model=options.model) for each in load(path)] for path in options.sets}
     figures = {}
     for name, corpora in sets.items():
         results = {system: _measure_apart(system, corpora) for system in systems}

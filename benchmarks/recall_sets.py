@@ -1,7 +1,7 @@
 """A recall set: workspaces with questions, and how an answer to one is scored.
 
 {"corpora": [{"id", "files": {path: text}, "questions": [{"query", "kind", "evidence": [[path, line]]}],
-              "unanswerable": [prompt]}]}
+              "unanswerable": [prompt], "near": [prompt]}]}
 """
 
 from __future__ import annotations
@@ -41,7 +41,9 @@ class Corpus(NamedTuple):
     files: dict[str, str]
     questions: list[Question]
     unanswerable: list[str]
+    near: Sequence[str] = ()  # prompts that name a subject of the notes, and ask what those do not say
     filler_lines: int = 0
+    model: str = ""  # to embed it with
 
     def write(self, root: Path) -> None:
         workspaces.generate_lines(root, self.filler_lines, _LAST_FILLER_DAY)
@@ -92,4 +94,6 @@ def _corpus(given: dict) -> Corpus:
         Question(item["query"], item["kind"], [line(*place) for place in item["evidence"]])
         for item in given["questions"]
     ]
-    return Corpus(given["id"], given["files"], questions, given.get("unanswerable", []))
+    return Corpus(
+        given["id"], given["files"], questions, given.get("unanswerable", []), given.get("near", ())
+    )

@@ -56,8 +56,8 @@ _MERIT_PER_FOLD = 2.0  # a hit with this much less merit than the best scores 1/
 # Lower pads a recall with lines that seldom help.
 _LEAST_CHANCE = 0.01  # of being the answer, if the notes have one
 _LEAST_OF_THE_BEST = 0.04  # of the best hit's chance
+_COMES_WHOLE = 0.15  # of the best hit's chance too: from here a line brings all of its unit
 _MOST_QUOTED = 30  # more than a recall has room for
-_COMES_WHOLE = 0.15  # the same
 
 
 def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidence:
