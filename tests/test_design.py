@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from skill_lib import Memory
-from skill_lib.search.ranking import EDGE, STANDARD, Signs
+from skill_lib.search.ranking import EDGE, LENGTH_COST, REASONS, STANDARD, Signs
 from skill_lib.store.host import PastConversation, Turn
 from skill_lib.store.places import PACK
 from skill_lib.store.words import LANGUAGES, Words
@@ -189,6 +189,8 @@ def test_every_section_that_the_code_or_a_language_names_exists():
 
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_each_sign_that_can_raise_a_hit_has_its_wording(lang):
-    raising = [name for name, *weights in zip(Signs._fields, EDGE, STANDARD, strict=True) if max(weights) > 0]
+    net = (weights._replace(length=weights.length - LENGTH_COST) for weights in (EDGE, STANDARD))
+    raising = [name for name, *weights in zip(Signs._fields, *net, strict=True) if max(weights) > 0]
 
+    assert tuple(raising) == REASONS
     assert len({Words(lang).say(f"why.{name}") for name in raising}) == len(raising)

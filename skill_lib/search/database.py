@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 FILE_NAME = "keywords.sqlite"
 # Raise it with any change to the tables, chunking, masking or small models: older caches are then rebuilt.
-_VERSION = 13
+_VERSION = 14
 _WAIT_SECONDS = 120  # for another process's first index of a very large workspace
 _CACHE_KILOBYTES = 600  # the system caches the file too
 _IN_MEMORY = (0, 0)

@@ -24,7 +24,7 @@ _MACHINE_LINE = re.compile(
     r"(?:\w{1,12}: ?)?\W{0,3}(?:HEARTBEAT_OK|NO_REPLY)\W{0,3}$|`{3}\S*$|~{3}\S*$|</?\w+ ?/?>$"
     r"|\*\*(?:Session Key|Session ID|Logged|Priority|Area)(?:\*\*:|:\*\*)"
     r"|\*\*Status\*\*: (?:pending|candidate|in_progress|resolved|wont_fix|promoted)$|Recurrence-Count: \d+$"
-    r"|Source: chat #\w+$|Last-Seen: [\d:T+-]+$"
+    r"|Source: (?:chat #\w+|tool call)$|Last-Seen: [\d:T+-]+$"
 )
 _MACHINE_MARKS = re.compile(
     r" ?<!-- (?:source:|trigger:|importance:|openclaw-|memory-system)[^>]{0,300}-->"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from skill_lib.search.hits import TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.matching import Candidates
+from skill_lib.search.query import Query
 from skill_lib.text.learned.meaning import likeness
 from skill_lib.text.outline import speaker_of
 from skill_lib.text.periods import Period
@@ -21,6 +22,7 @@ _LATER_SHARE = 0.45  # of a note from the very day, which must still come first
 _CROWD = 60  # lines
 _SHORT_LINE = 30  # characters; below this, shorter is no longer better
 _HOW = Trait.STEP | Trait.CODE
+_AKIN = 0.65  # more only means the very same words, which are counted already
 _SCRAP = 40  # bytes
 _AGAINST_THE_BEST = 0.6  # at 1, the best of some poor matches would count as much as a full one
 _terms_of = lru_cache(maxsize=256)(terms)  # a transcript has few speakers
@@ -119,7 +121,7 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
             scale * worth(nearby),
             scale * worth(passage),
             scale * (worth(nearby) + worth(passage) - 2 * worth(own | above)) if is_turn else 0.0,
-            likeness(query.signs, int.from_bytes(chunk.signs, "big")) if query.signs else 0.0,
+            kinship(query, chunk),
             timeliness(chunk, query.periods),
             key in named,
             traits & wanted > 0,
@@ -133,6 +135,10 @@ def signs(found: Candidates, closeness: Closeness) -> Iterator[tuple[int, tuple[
             log(size / _SHORT_LINE) if (size := len(chunk.content)) > _SHORT_LINE else 0.0,
         )
         yield key, row
+
+
+def kinship(query: Query, chunk: Chunk) -> float:
+    return min(likeness(query.signs, int.from_bytes(chunk.signs, "big")), _AKIN) if query.signs else 0.0
 
 
 def timeliness(chunk: Chunk, periods: list[Period]) -> float:

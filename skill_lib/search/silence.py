@@ -6,8 +6,7 @@ from operator import mul
 from typing import NamedTuple
 
 from skill_lib.search.matching import Candidates
-from skill_lib.search.ranking import Closeness, Ranked, timeliness
-from skill_lib.text.learned.meaning import likeness
+from skill_lib.search.ranking import Closeness, Ranked, kinship, timeliness
 
 
 class Evidence(NamedTuple):
@@ -36,7 +35,7 @@ class Wanted(NamedTuple):
 # Log-odds that the notes answer, fitted and then rounded. Lower bars recall more and are silent less often.
 # fmt: off
 EDGE = Evidence(
-    number=0.6, heading=1.3, share=2.5, lacks=-1.3, kindred=6.5, meaning=0, focus=1.3, date=5, asks=2.2,
+    number=0.6, heading=1.3, share=2.5, lacks=-1.3, kindred=6.5, meaning=0, focus=1.3, date=5, asks=1.5,
     size=-0.3, brevity=-1, length=-2.2,
 )
 STANDARD = Evidence(
@@ -44,7 +43,7 @@ STANDARD = Evidence(
     size=-0.3, brevity=-0.8, length=-2.3,
 )
 # fmt: on
-EDGE_BAR, STANDARD_BAR = 3.8, 4.8
+EDGE_BAR, STANDARD_BAR = 3.1, 4.8
 
 _TOP_HITS, _IN_FOCUS = 3, 5
 _A_CROWD = 60  # hits; it takes little to stand out from fewer
@@ -52,10 +51,11 @@ _LINES_NEAR = 6
 _ENOUGH_WORDS = 4  # more of them prove no more
 _SHORT_PROMPT, _LONG_PROMPT = 6, 10  # in words, or pairs of Chinese characters
 _SMALL_WORKSPACE, _USUAL_WORKSPACE = 100, 300  # in chunks
-_MERIT_PER_FOLD = 2.0  # a hit with this much less merit than the best scores 1/e of its score
+_MERIT_PER_FOLD = 2.5  # a hit with this much less merit than the best scores 1/e of its score
 # Lower pads a recall with lines that seldom help.
 _LEAST_CHANCE = 0.01  # of being the answer, if the notes have one
 _LEAST_OF_THE_BEST = 0.04  # of the best hit's chance
+_RUNNER_UP = 0.15  # of those two, for the next hits: a line of the very words may be followed by its fix
 _COMES_WHOLE = 0.15  # of the best hit's chance too: from here a line brings all of its unit
 _MOST_QUOTED = 30  # more than a recall has room for
 
@@ -68,8 +68,7 @@ def evidence(found: Candidates, closeness: Closeness, scored: Ranked) -> Evidenc
     for key in range(best[0] - _LINES_NEAR, best[0] + _LINES_NEAR + 1):
         near |= matches.in_body.get(key, 0)
     unique, typed, chances = matches.rarity(1), len(matches.counts) or 1, _chances(scored)
-    signs = (int.from_bytes(chunks[key].signs, "big") for key, _ in scored[:_IN_FOCUS])
-    alike = [likeness(query.signs, each) if query.signs else 0.0 for each in signs]
+    alike = [kinship(query, chunks[key]) for key, _ in scored[:_IN_FOCUS]]
     share, meaning, date = _fit(found, closeness, best)
     return Evidence(
         number=min(max(len(matches.words_in(bits)) for bits in held), _ENOUGH_WORDS),
@@ -96,10 +95,10 @@ def worth_recalling(found: Candidates, closeness: Closeness, scored: Ranked) -> 
     least = min(max(_LEAST_CHANCE, _LEAST_OF_THE_BEST * chances[0]), chances[0] / 2)
     units: dict[tuple[str, int], list[tuple[int, float]]] = defaultdict(list)
     pooled: dict[tuple[str, int], float] = defaultdict(float)
-    for (key, score), chance in zip(scored, chances, strict=True):
+    for place, ((key, score), chance) in enumerate(zip(scored, chances, strict=True)):
         chunk = found.chunks[key]
         pooled[unit := (chunk.source, chunk.unit or chunk.line)] += chance
-        units[unit] += [(key, score)] * (chance >= least)
+        units[unit] += [(key, score)] * (chance >= least * (_RUNNER_UP if place < _TOP_HITS else 1))
     order = sorted((unit for unit in units if units[unit]), key=pooled.__getitem__, reverse=True)
     return [
         Wanted(*hit, is_whole=len(units[unit]) > 1 or pooled[unit] >= _COMES_WHOLE * chances[0])
