@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.entries import Saved
 from skill_lib.search import Library
-from skill_lib.store import layout
+from skill_lib.store import layout, sync
 from skill_lib.store.errors import BadInput, MemorySystemError, NotFound, named_os_errors
-from skill_lib.store.journal import Record
+from skill_lib.store.journal import ChangedText, Record
 from skill_lib.store.limits import AGENDA_DAYS
 from skill_lib.store.places import find_root
 from skill_lib.store.workspace import Clock, Workspace
@@ -69,6 +69,7 @@ class Memory(Library):
         self._finish_forgetting()
         if upgrade:
             self.upgrade()
+            self.catch_up()
 
     def __enter__(self) -> Memory:
         return self
@@ -134,6 +135,7 @@ class Memory(Library):
 
     def wake(self) -> str:
         """The index and the brief."""
+        self.catch_up()
         self.refresh_index()
         index = "\n".join(self.index_block.private_lines())
         return f"{self.workspace.say('index.title')}\n{index}\n\n{self.brief(index)}"
@@ -142,15 +144,18 @@ class Memory(Library):
         """The events and deadlines of today and of that many days after it."""
         if not (isinstance(days, int) and 0 <= days <= AGENDA_DAYS):
             raise BadInput(f"{days!r} is not a number of days.", f"Give one from 0 to {AGENDA_DAYS:,}.")
+        self.catch_up()
         self.workspace.read(layout.AGENDA)  # an unreadable agenda must not pass for an empty one
         today = self.workspace.now().date()
         return self.events.between(today, today + timedelta(days))
 
     def search(self, query: str, top_k: int = 5, **filters: Any) -> list[Hit]:
+        self.catch_up()
         return self.finder.search(query, top_k, **filters)
 
     def recall(self, prompt: str) -> str:
         """The lines of the notes that answer a prompt, quoted; empty when nothing fits."""
+        self.catch_up()
         return self.finder.recall(prompt)
 
     def relevance(self, texts: list[str]) -> list[float]:
@@ -166,9 +171,10 @@ class Memory(Library):
 
     # Writing, and taking back.
 
-    def observe(self, text: str, tag: str = "insight") -> Saved:
-        saved = self.record(text, tag)
-        if saved.path == layout.PREFERENCES:
+    def observe(self, text: str, tag: str = "insight", *, project: str | None = None) -> Saved:
+        with self.workspace.change("observe"):
+            saved = self.record(self.brains.filed_under(project, text), tag)
+        if saved.path == layout.PREFERENCES or project:
             self.refresh_index()
         return saved
 
@@ -202,8 +208,8 @@ class Memory(Library):
         with named_os_errors():
             return self.reflection.run(complete, since=since, dry_run=dry_run)
 
-    def resolve(self, entry_id: str) -> Lesson:
-        """Close a lesson, named by its own id or by that of a search hit in it."""
+    def resolve(self, entry_id: str, fix: str | None = None) -> Lesson:
+        """Close a lesson, named by its own id or by that of a search hit in it. `fix` is what worked."""
         lesson = self.learnings.find(entry_id)
         if lesson is None:
             with suppress(NotFound):
@@ -214,7 +220,7 @@ class Memory(Library):
                 f"No entry in {layout.LESSONS}/ has the id {entry_id!r}.",
                 "`wake` shows the open errors with their ids, such as ERR-20260304-001.",
             )
-        return self.learnings.resolve(lesson)
+        return self.learnings.resolve(lesson, fix)
 
     def correct(self, hit_id: str, text: str) -> Corrected:
         """Replace a fact. The old line stays in its note, but is no longer given."""
@@ -241,6 +247,12 @@ class Memory(Library):
         """The changes of the last 30 days, newest first."""
         return list(islice(self.workspace.writer.journal.records(), last))
 
+    def changed_text(self, record: Record) -> list[ChangedText]:
+        """The lines that a change from `history` removed and added."""
+        from skill_lib.upkeep.changed_text import changed_text
+
+        return changed_text(record)
+
     def undo(self, count: int = 1, record_id: int | None = None) -> list[Record]:
         """Reverse the newest changes not yet undone, or the one with that id."""
         with self.workspace.unjournalled():
@@ -257,6 +269,13 @@ class Memory(Library):
                 from skill_lib.upkeep.upgrade import upgrade
 
                 upgrade(self)
+
+    def catch_up(self) -> None:
+        """Put in order what a pull or a sync tool has brought. Opening does so, and so does each turn."""
+        if sync.has_news(self.workspace):
+            from skill_lib.upkeep.merging import catch_up
+
+            catch_up(self)
 
     def index(self) -> Indexed:
         """Bring the indexes up to date. A search does so by itself for keywords."""
@@ -283,6 +302,7 @@ class Memory(Library):
     def health(self) -> Health:
         from skill_lib.upkeep.health import check_health
 
+        self.catch_up()
         return check_health(self, probe=True)
 
     def backup(self, file: str | os.PathLike[str] | None = None) -> BackedUp:

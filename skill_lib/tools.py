@@ -36,6 +36,7 @@ class Tools:
         given, self._turn = self._checked(name, arguments), turn
         tool: Callable[..., str] = getattr(self, f"_{name.removeprefix('mem_')}")
         with named_os_errors():
+            self._memory.catch_up()
             return tool(**given)
 
     def _checked(self, name: str, arguments: object) -> dict[str, Any]:
@@ -70,7 +71,8 @@ class Tools:
 
     def _save(self, text: str, kind: str) -> str:
         saved = self._memory.observe(text, kind)
-        return self._say("cli.saved" if saved.added else "cli.repeat", path=saved.path)
+        told = self._say("cli.saved" if saved.added else "cli.repeat", path=saved.path)
+        return told + defanged(self._memory.learnings.fix_for(saved))
 
     def _correct(self, id: str, text: str) -> str:
         return defanged(self._say("cli.corrected", **self._memory.correct(id, text)._asdict()))

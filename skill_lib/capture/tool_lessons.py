@@ -16,6 +16,7 @@ _LESSONS_IN_A_TURN = 3
 _LESSONS_SHOWN = 2
 _PART_CHARS = 120
 _READ_CHARS = 20_000
+_OUTPUT_CHARS = 1_000  # in more, any few words are found
 _KEPT_SHARE = 0.5  # of a failed call's words, in one that is another form of it
 _SAME_ERROR_SHARE = 0.7
 # A file or page that is not there teaches nothing, and looking at one mends nothing.
@@ -52,15 +53,20 @@ def keep_lessons(
 def lessons_for(library: Library, failed: ToolCall) -> list[Lesson]:
     """Those of the same call or the same error, newest first."""
     cause, command = _words(clip(_cause(failed), _PART_CHARS)), f"`{clip(_command(failed), _PART_CHARS)}`"
+    output = _words(f"{_command(failed)} {failed.error[-_OUTPUT_CHARS:]}")
 
     def fits(lesson: Lesson) -> bool:
         has_cause = len(cause) > 1 and len(cause & _words(lesson.summary)) >= _SAME_ERROR_SHARE * len(cause)
+        own = _words(lesson.summary)  # a person's words may be a part of the output
+        has_cause |= len(own) > 2 and len(own & output) >= _SAME_ERROR_SHARE * len(own)
         return has_cause or lesson.summary.partition("`")[2].startswith(command[1:])
 
     if _only_looks(failed):
         return []
-    lessons = (lesson for lesson in reversed(library.errors.entries()) if lesson.is_open)
-    return [lesson for lesson in lessons if lesson.source == FROM_A_TOOL and fits(lesson)][:_LESSONS_SHOWN]
+    gone = library.corrections.superseded()
+    lessons = (old for old in reversed(library.errors.entries()) if not gone.has(old.summary))
+    with_a_fix = (old for old in lessons if old.fix or (old.is_open and old.source == FROM_A_TOOL))
+    return list(filter(fits, with_a_fix))[:_LESSONS_SHOWN]
 
 
 def _mended(calls: list[ToolCall], new_from: int) -> Iterator[tuple[ToolCall, ToolCall]]:

@@ -27,6 +27,44 @@ def set_(memory: Memory, name: str, key: str, value: str) -> Output:
     return written._asdict(), _size(memory, written)
 
 
+@brain.command()
+@click.argument("name")
+@click.argument("key")
+@prints
+def unset(memory: Memory, name: str, key: str) -> Output:
+    """Remove one fact.
+
+    Example: openclaw-mem brain unset blog Stack
+    """
+    written = memory.brains.unset(name, key)
+    return written._asdict(), _size(memory, written)
+
+
+@brain.command()
+@click.argument("name")
+@click.argument("new_name")
+@prints
+def rename(memory: Memory, name: str, new_name: str) -> Output:
+    """Rename a Brain. Its old name stays as an alias, so that its entries still belong to it.
+
+    Example: openclaw-mem brain rename blog journal
+    """
+    return _with_aliases(memory, memory.brains.rename(name, new_name))
+
+
+@brain.command("alias")
+@click.argument("name")
+@click.argument("alias")
+@click.option("--remove", is_flag=True, help="Take that alias away.")
+@prints
+def alias_(memory: Memory, name: str, alias: str, remove: bool) -> Output:
+    """Give a project another name, which works in commands, entries and a sub-agent's task.
+
+    Example: openclaw-mem brain alias shopfront store
+    """
+    return _with_aliases(memory, memory.brains.alias(name, alias, remove=remove))
+
+
 @brain.command("show")
 @click.argument("name")
 @prints
@@ -43,13 +81,13 @@ def show_(memory: Memory, name: str) -> Output:
 @brain.command("list")
 @prints
 def list_(memory: Memory) -> Output:
-    """List the Brains and their sizes.
+    """List the Brains, their sizes and their aliases.
 
     Example: openclaw-mem brain list
     """
-    brains = memory.brains.all()
-    text = "\n".join(_size(memory, found) for found in brains) or memory.workspace.say("cli.nothing")
-    return [found._asdict() for found in brains], text
+    brains = [_with_aliases(memory, found) for found in memory.brains.all()]
+    text = "\n".join(line for _, line in brains) or memory.workspace.say("cli.nothing")
+    return [data for data, _ in brains], text
 
 
 @brain.command()
@@ -57,7 +95,7 @@ def list_(memory: Memory) -> Output:
 @click.option("--task", required=True, type=TEXT, help="What the sub-agent is to do.")
 @prints
 def inject(memory: Memory, name: str, task: str) -> Output:
-    """Print a sub-agent's prompt: the Brain, then the task.
+    """Print a sub-agent's prompt: the Brain, the project's rules and open errors, then the task.
 
     Example: openclaw-mem brain inject blog --task "Fix the RSS feed"
     """
@@ -81,6 +119,12 @@ def brain_check(memory: Memory, as_json: bool) -> None:
     show(data, "\n".join(lines) or memory.workspace.say("cli.nothing"), as_json)
     if any(problems for _, problems in checked):
         raise click.exceptions.Exit(1)
+
+
+def _with_aliases(memory: Memory, found: Brain) -> Output:
+    aliases = memory.brains.aliases(found)
+    also = memory.workspace.say("cli.brain_aliases", aliases=", ".join(aliases)) * bool(aliases)
+    return found._asdict() | {"aliases": aliases}, _size(memory, found) + also
 
 
 def _size(memory: Memory, found: Brain) -> str:

@@ -65,13 +65,14 @@ def done(memory: Memory, task: str | None) -> Output:
 @click.option("--days", type=int, default=7, show_default=True, help="How many days after today.")
 @prints
 def agenda(memory: Memory, days: int) -> Output:
-    """Print the events and deadlines of today and the coming days.
+    """Print the events and deadlines of today and the coming days, and the dated checkboxes still open.
 
     Example: openclaw-mem agenda --days 30
     """
     events = memory.agenda(days)
     found = [
         {"date": e.day, "last_date": e.last_day, "time": e.time, "text": e.text, "earlier": e.earlier}
+        | {"source": e.path, "line": e.line}
         for e in events
     ]
     lines = "\n".join(map(memory.events.told, events))

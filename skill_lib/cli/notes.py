@@ -8,12 +8,18 @@ import click
 from skill_lib.cli.common import DATE, TEXT, Output, prints, progress, start_of
 from skill_lib.memory import Memory
 from skill_lib.notes.core import ADDED, PINNED
-from skill_lib.notes.entries import Entry, Saved, format_entry
+from skill_lib.notes.entries import Entry, Saved, format_entry, shown
+from skill_lib.notes.marks import GOES_ON
+from skill_lib.notes.multiline import on_one_line
 from skill_lib.store import layout
 from skill_lib.text.budget import clip
 from skill_lib.text.secrets import redact
 
 _SHOWN_CHARS = 200
+
+project_option = click.option(
+    "--project", metavar="NAME", help="The project that it belongs to. A new one gets an empty Brain."
+)
 
 
 @click.command()
@@ -26,26 +32,29 @@ _SHOWN_CHARS = 200
     help="error, learning, feature, preference, instruction, entity and decision each have a home; "
     "any other goes to observations.",
 )
+@project_option
 @prints
-def observe(memory: Memory, text: str, tag: str) -> Output:
-    """Save one fact in its home. A repeat is not stored twice.
+def observe(memory: Memory, text: str, tag: str, project: str | None) -> Output:
+    """Save one fact in its home. A repeat is not stored twice, and a text of several lines keeps them.
 
     Example: openclaw-mem observe "Answer in Chinese" --tag preference
     """
-    return _saved(memory, memory.observe(text, tag))
+    return _saved(memory, memory.observe(text, tag, project=project))
 
 
 @click.command()
 @click.argument("entry_id", metavar="ID")
+@click.option("--fix", type=TEXT, help="What worked. It is recalled when the error comes back.")
 @prints
-def resolve(memory: Memory, entry_id: str) -> Output:
+def resolve(memory: Memory, entry_id: str, fix: str | None) -> Output:
     """Close an entry of .learnings/, so that the brief drops it. A search hit's id works too.
 
-    Example: openclaw-mem resolve ERR-20260304-001
+    Example: openclaw-mem resolve ERR-20260304-001 --fix "Run the export with --headless"
     """
-    lesson = memory.resolve(entry_id)
-    text = memory.workspace.say("cli.resolved", id=lesson.id, text=redact(lesson.summary))
-    return {"id": lesson.id, "status": lesson.status, "source": lesson.path}, text
+    lesson = memory.resolve(entry_id, fix)
+    text = memory.workspace.say("cli.resolved", id=lesson.id, text=shown(lesson.summary))
+    data = {"id": lesson.id, "status": lesson.status, "source": lesson.path, "fix": redact(lesson.fix)}
+    return data, text + memory.errors.fix_told(lesson)
 
 
 @click.group()
@@ -56,13 +65,14 @@ def decision() -> None:
 @decision.command()
 @click.argument("text", type=TEXT)
 @click.option("--tag", "-t", help="Who or what decided, such as master.")
+@project_option
 @prints
-def log(memory: Memory, text: str, tag: str | None) -> Output:
+def log(memory: Memory, text: str, tag: str | None, project: str | None) -> Output:
     """Add a decision.
 
     Example: openclaw-mem decision log "Ship the API first" --tag master
     """
-    return _saved(memory, memory.decisions.log(text, tag))
+    return _saved(memory, memory.decisions.log(text, tag, project=project))
 
 
 @decision.command("list")
@@ -122,13 +132,16 @@ def show_(memory: Memory) -> Output:
 def _saved(memory: Memory, saved: Saved) -> Output:
     place = f"{saved.path} [{saved.id}]" if saved.id else saved.path
     data = {"tag": saved.tag, "text": saved.text, "source": saved.path, "added": saved.added, "id": saved.id}
-    return data, memory.workspace.say("cli.saved" if saved.added else "cli.repeat", path=place)
+    told = memory.workspace.say("cli.saved" if saved.added else "cli.repeat", path=place)
+    return data, told + memory.learnings.fix_for(saved)
 
 
 def _decisions(memory: Memory, entries: list[Entry]) -> Output:
     entries = [entry._replace(text=redact(entry.text), source=None) for entry in entries]
     data = [{"date": entry.when, "tag": entry.tag, "text": entry.text} for entry in entries]
-    return data, "\n".join(map(format_entry, entries)) or memory.workspace.say("cli.nothing")
+    return data, "\n".join(map(format_entry, entries)).replace(f" {GOES_ON}", "") or memory.workspace.say(
+        "cli.nothing"
+    )
 
 
 @click.command("auto-capture")
@@ -188,7 +201,7 @@ def forget(memory: Memory, hit_id: str | None, match: str | None, execute: bool)
     lines = []
     for line in found.lines:
         # Once it is gone, the text is not put before the model again.
-        text = "" if execute else clip(redact(line.text), _SHOWN_CHARS)
+        text = "" if execute else clip(on_one_line(redact(line.text)), _SHOWN_CHARS)
         lines.append({"source": line.path, "line": line.number, "text": text})
     outcome = "forget_nothing" if not lines else "forget_done" if execute else "forget_preview"
     notices = [say(f"cli.{outcome}", count=len(lines)), *found.caveats(memory.workspace.words)]

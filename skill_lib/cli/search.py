@@ -28,7 +28,8 @@ mode_option = click.option(
 )
 @click.option("--index", "summaries", is_flag=True, help="Summaries only; follow with --detail.")
 @click.option("--detail", metavar="ID", help="One hit with its surroundings. Also takes PATH or PATH:LINE.")
-@click.option("-t", "--tag", help="Only entries with this tag.")
+@click.option("-t", "--tag", help="Only entries with this tag or #tag, and notes whose frontmatter has it.")
+@click.option("--project", metavar="NAME", help="Only what belongs to this project or names it.")
 @click.option("-s", "--source", help="Only notes whose path holds this text.")
 @click.option("--type", "kind", type=click.Choice(MEMORY_TYPES, case_sensitive=False), help="Only this type.")
 @click.option("--min-score", type=click.FloatRange(0, 1), default=0.0, help="Only hits that score this much.")
@@ -45,6 +46,7 @@ def search(
     summaries: bool,
     detail: str | None,
     tag: str | None,
+    project: str | None,
     source: str | None,
     kind: str | None,
     min_score: float,
@@ -63,9 +65,10 @@ def search(
     if query is None or detail is not None:
         raise click.UsageError("Give either a QUERY or --detail ID.")
     _use_mode(memory, mode)
-    hits = memory.search(query, top_k, tag=tag, source=source, type=kind, min_score=min_score, as_of=as_of)
+    filters = {"tag": tag, "project": project, "source": source, "type": kind, "as_of": as_of}
+    hits = memory.search(query, top_k, min_score=min_score, **filters)
     data = [hit.as_summary() if summaries else hit.as_json() for hit in hits]
-    texts = (item.get("summary") or item["content"] for item in data)
+    texts = ((item.get("summary") or item["content"]).replace("\n", "\n      ") for item in data)
     lines = [f"{hit.score:.2f}  {_place(hit)}\n      {text}" for hit, text in zip(hits, texts, strict=True)]
     show(data, "\n".join(lines), not raw)
 

@@ -7,8 +7,11 @@ import click
 from skill_lib import __version__
 from skill_lib.cli.common import Output, prints
 from skill_lib.memory import Memory
-from skill_lib.store.journal import Record
+from skill_lib.store.journal import ChangedText, Record
 from skill_lib.store.words import LANGUAGES
+from skill_lib.text.budget import clip
+
+_MOST_ROWS, _ROW_CHARS = 8, 160  # of one change; --json has all
 
 
 @click.command()
@@ -85,18 +88,18 @@ def list_(memory: Memory) -> Output:
 @click.option("--last", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
 @prints
 def history(memory: Memory, last: int) -> Output:
-    """List the changes of the last 30 days, newest first.
+    """List the changes of the last 30 days, newest first, with the text that each removed and added.
 
     Example: openclaw-mem history
     """
     say = memory.workspace.say
-    records = memory.history(last)
-    lines = [
-        f"{record.id:>4}  {record.at:%Y-%m-%d %H:%M}  {record.label}: {_files(record)}"
-        + (say("cli.was_undone") if record.undone else "")
-        for record in records
-    ]
-    return list(map(_as_json, records)), "\n".join(lines) or say("cli.nothing")
+    data, lines = [], []
+    for record in memory.history(last):
+        changes, undone = memory.changed_text(record), say("cli.was_undone") * record.undone
+        data.append(_as_json(record, changes))
+        lines.append(f"{record.id:>4}  {record.at:%Y-%m-%d %H:%M}  {record.label}: {_files(record)}{undone}")
+        lines += _rows(memory, changes)
+    return data, "\n".join(lines) or say("cli.nothing")
 
 
 @click.command()
@@ -108,10 +111,13 @@ def undo(memory: Memory, count: int, record_id: int | None) -> Output:
 
     Example: openclaw-mem undo
     """
-    say = memory.workspace.say
-    records = [record._replace(undone=True) for record in memory.undo(count, record_id)]
-    lines = [say("cli.undone", label=record.label, files=_files(record)) for record in records]
-    return list(map(_as_json, records)), "\n".join(lines)
+    data, lines = [], []
+    for record in memory.undo(count, record_id):
+        changes = memory.changed_text(record)
+        data.append(_as_json(record._replace(undone=True), changes))
+        lines.append(memory.workspace.say("cli.undone", label=record.label, files=_files(record)))
+        lines += _rows(memory, [change.reversed() for change in changes])
+    return data, "\n".join(lines)
 
 
 @click.command(hidden=True)
@@ -127,11 +133,22 @@ def _files(record: Record) -> str:
     return ", ".join(record.files[:3]) + (", …" if record.files[3:] else "")
 
 
-def _as_json(record: Record) -> dict[str, object]:
+def _rows(memory: Memory, changes: list[ChangedText]) -> list[str]:
+    rows = [f"{change.file} → {change.moved_to}" for change in changes if change.moved_to]
+    for change in changes:
+        for sign, lines in (("-", change.removed), ("+", change.added)):
+            rows += [f"{sign} {clip(line.removeprefix('- '), _ROW_CHARS)}" for line in lines]
+    if len(rows) > _MOST_ROWS:
+        rows[_MOST_ROWS:] = [memory.workspace.say("cli.more_changed", count=len(rows) - _MOST_ROWS)]
+    return [f"        {row}" for row in rows]
+
+
+def _as_json(record: Record, changes: list[ChangedText]) -> dict[str, object]:
     return {
         "id": record.id,
         "time": record.at,
         "command": record.label,
         "files": record.files,
         "undone": record.undone,
+        "changes": [change._asdict() for change in changes],
     }

@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skill_lib.notes.conversation import ASSISTANT, OWNER
-from skill_lib.notes.entries import Entry, flatten, wording
+from skill_lib.notes.entries import Entry, as_text, flatten, shown, wording
 from skill_lib.notes.identity import Superseded
-from skill_lib.notes.learnings import Lesson
+from skill_lib.notes.learnings import FROM_A_TOOL, Lesson
 from skill_lib.notes.notebook import Notebook
-from skill_lib.store import layout
-from skill_lib.text import lexicon, markdown
+from skill_lib.store.words import Words
+from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
 from skill_lib.text.sentences import is_question, is_small_talk
-from skill_lib.text.terms import terms
+from skill_lib.text.terms import squash, terms
 
 _QUESTION_CHARS = 200  # a longer message is a task or a paste
 _NOT_LASTING = lexicon.pattern("(?i){asks_for_now}")
 _NO_ANSWER = lexicon.pattern(r"(?i){no_answer}|^[^。.!！]*[?？]\W*$")
-_FIX_HEADING = lexicon.pattern("(?i){fix_label}")
 
 
 class FaqEntry(NamedTuple):
@@ -29,9 +28,8 @@ class FaqEntry(NamedTuple):
 
 def write_faq(notebook: Notebook) -> str:
     superseded = notebook.corrections.superseded()
-    note = markdown.lines_of(notebook.workspace.read_or_skip(layout.ERRORS))
     errors = [
-        _resolved(lesson, note)
+        _resolved(lesson, superseded, notebook.workspace.words)
         for lesson in reversed(notebook.errors.entries())
         if lesson.is_resolved and not superseded.has(lesson.summary)
     ]
@@ -58,13 +56,13 @@ def _is_lasting_question(text: str) -> bool:
     return is_question(text) and not _NOT_LASTING.search(text)
 
 
-def _resolved(lesson: Lesson, note: list[str]) -> FaqEntry:
-    fix, is_fix = [], False
-    for line in note[lesson.start + 1 : lesson.end]:
-        if title := markdown.heading(line):
-            is_fix = bool(_FIX_HEADING.search(title[1]))
-        elif is_fix and not markdown.is_filler(line) and not line.lstrip().startswith("```"):
-            fix.append(markdown.strip_bullet(line))
+def _resolved(lesson: Lesson, superseded: Superseded, words: Words) -> FaqEntry:
+    """Under a title that only begins the summary, the summary is the question."""
+    is_titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
+    fix = "" if superseded.has(lesson.fix) else lesson.fix
+    has_its_answer = is_titled or lesson.source == FROM_A_TOOL
+    answer = as_text("\n".join([lesson.summary] * has_its_answer + [fix]).strip())
+    question = flatten(lesson.title) if has_its_answer else clip(shown(lesson.summary), _QUESTION_CHARS)
     day = f"{lesson.logged:%Y-%m-%d}" if lesson.logged else ""
-    answer = clip(flatten(" ".join([lesson.summary, *fix])), 1_000)
-    return FaqEntry(flatten(lesson.title) or lesson.id, answer, f"{lesson.path}:{lesson.start + 1}", day)
+    unknown = words.say("analysis.faq_no_fix", id=lesson.id)
+    return FaqEntry(question or lesson.id, answer or unknown, f"{lesson.path}:{lesson.start + 1}", day)

@@ -125,7 +125,7 @@ def _upcoming(library: Library, lines: list[Citation], period: Review) -> list[F
     due = {
         event.text: (max(event.day, period.today), entered[event.line])
         for event in library.events.between(period.today, last)
-        if event.line in entered
+        if event.path == layout.AGENDA and event.line in entered
     }
     # What was said is on the agenda already, unless it was moved or called off since.
     for line in (

@@ -11,6 +11,7 @@ from skill_lib.notes.entries import Entry, flatten, format_entry
 from skill_lib.notes.entry_log import EntryLog
 from skill_lib.notes.marks import BY_MODEL, Marks
 from skill_lib.notes.threads import Threads
+from skill_lib.store import layout
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import find_date
@@ -22,6 +23,7 @@ DAYS = 7  # after today, in the brief
 CANCELLED, TASK = "cancelled", "task"
 _LATELY = timedelta(days=60)  # an event may show a past one as what it replaces
 _IF_CHECKED = timedelta(days=30)  # how far the brief looks for events that are no guess, while it has room
+_MOST_OVERDUE = 3  # in the brief, the latest first; old notes are full of boxes that nobody ticked
 _SECTION_CHARS = 700
 _EVENT_CHARS = 200
 _NAMED_BY = 60  # characters of a statement, which its task has too
@@ -38,6 +40,7 @@ class Event(NamedTuple):
     line: int
     is_task: bool = False
     is_checked: bool = False  # by the owner's model
+    path: str = layout.AGENDA  # of another note if it is a checkbox
 
     @property
     def when(self) -> str:
@@ -55,7 +58,7 @@ class Agenda(EntryLog):
         return next(iter(self._told_apart([self._dated(e) for e in self.written() if e.line == line])), None)
 
     def between(self, first: date, last: date) -> list[Event]:
-        """What is still on in those days, in their order."""
+        """What is still on in those days, in their order. A checkbox that is overdue is still on today."""
         open_work = "\n".join(task.words for task in self._notes.part("handoffs").tasks(without_idle=True))
         open_work, found = without_dates(open_work), []
         for entry, *earlier in self._threads(first):
@@ -76,6 +79,8 @@ class Agenda(EntryLog):
                         entry.marks.by == BY_MODEL,
                     )
                 )
+        is_now = first <= self._workspace.now().date() <= last
+        found += [e for e in self._notes.to_dos() if e.day <= last and (is_now or first <= e.day)]
         return sorted(found, key=lambda event: (event.day, event.time))
 
     def enter(self, entries: list[Entry]) -> None:
@@ -97,20 +102,29 @@ class Agenda(EntryLog):
             if ahead in (0, 1)
             else say("brief.weekdays").split()[event.day.weekday()]
         )
+        name = say("brief.overdue") if event.last_day < self._workspace.now().date() else name
+        place = f" ({flatten(event.path)}:{event.line})" * (event.path != self.path)
         earlier = f" ({say('brief.earlier', fact=clip(event.earlier, _EVENT_CHARS))})" * bool(event.earlier)
-        return f"- [{event.when}, {name}] {clip(event.text, _EVENT_CHARS)}{earlier}"
+        return f"- [{event.when}, {name}] {clip(event.text, _EVENT_CHARS)}{earlier}{place}"
 
     def section(self, view: View) -> Section:
         """A task shows its own deadline."""
         today = self._workspace.now().date()
         coming = [event for event in self.between(today, today + _IF_CHECKED) if not event.is_task]
-        events = [event for event in coming if event.day <= today + timedelta(DAYS)]
-        later = [event for event in coming[len(events) :] if event.is_checked]
+        overdue = [event for event in coming if event.last_day < today][::-1]
+        events = [e for e in coming if today <= e.last_day and e.day <= today + timedelta(DAYS)]
+        events += overdue[:_MOST_OVERDUE]
+        later = [event for event in coming if event.day > today + timedelta(DAYS) and event.is_checked]
         lines, room = list[str](), _SECTION_CHARS
         for line in map(self.told, [*events, *later][:MOST_LINES]):
             if (room := room - len(line)) >= 0 or not lines:
                 lines.append(line)
-        return Section(self.path, lines, beyond=max(len(events) - len(lines), 0))
+        has_boxes = any(event.path != self.path for event in events)  # then the file does not have them all
+        return Section(
+            "`agenda`" if has_boxes else self.path,
+            lines,
+            beyond=max(len(events) - len(lines), 0) + len(overdue[_MOST_OVERDUE:]),
+        )
 
     def _threads(self, since: date) -> Iterator[list[Entry]]:
         entries = [entry for entry in map(self._dated, self.written()) if entry.when]

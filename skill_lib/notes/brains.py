@@ -1,19 +1,23 @@
 """`memory/projects/NAME.md`: a Brain, the facts about one project that a sub-agent needs."""
 
+import json
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from skill_lib.notes.entries import checked, fingerprint, own_text
+from skill_lib.notes.entries import checked, checked_lines, checked_row, fingerprint, own_text
 from skill_lib.notes.kinds import Note
+from skill_lib.notes.projects import Project, rules_and_errors
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
 from skill_lib.store.limits import BRAIN_BYTES
+from skill_lib.store.sync import is_conflict_copy
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import fence, whole_lines
 from skill_lib.text.markdown import Role, lines_of, text_of
+from skill_lib.text.properties import ALIASES, properties_of, values_of
 from skill_lib.text.secrets import redact
-from skill_lib.text.terms import fold, mention, squash
+from skill_lib.text.terms import fold, name_key, squash
 
 # A name that is one file on every system; Windows keeps some for devices.
 _NAME = r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w(?:[\w .+-]{0,62}[\w+])?"
@@ -33,7 +37,26 @@ class Brains(Note):
         root = self._workspace.root
         files = [file for file in (root / layout.BRAINS).rglob("*.[mM][dD]") if file.is_file()]
         files.sort(key=lambda file: (len(file.parts), file))
-        return [Brain(file.stem, file.relative_to(root).as_posix(), file.stat().st_size) for file in files]
+        found = (Brain(file.stem, file.relative_to(root).as_posix(), file.stat().st_size) for file in files)
+        return [brain for brain in found if not is_conflict_copy(root, brain.path)]
+
+    def aliases(self, brain: Brain) -> list[str]:
+        lines = markdown.visible(lines_of(self._workspace.read_what_can_be(brain.path)[0]))
+        return [name for name in values_of(properties_of(lines), ALIASES) if name_key(name)]
+
+    def project(self, name: str) -> Project:
+        """One with no Brain has only that name."""
+        brain = self._find(name)
+        return self._project(brain) if brain else Project((name,))
+
+    def filed_under(self, name: str | None, text: str) -> str:
+        """The text with the project's name before it. A new one gets its Brain, in the caller's change."""
+        if name is None:
+            return text
+        text = checked_lines(text)
+        if not (brain := self._find(name)):
+            brain = self._edit(Brain(name, f"{layout.BRAINS}/{name}.md", 0), list)
+        return self._project(brain).filed(text, self._workspace.say("notes.colon"))
 
     def get(self, name: str) -> Brain:
         if brain := self._find(name):
@@ -42,15 +65,15 @@ class Brains(Note):
 
     def named_in(self, *texts: str) -> Brain | None:
         """The Brain that the first of these texts to name one names first, such as a label, then a task."""
-        brains = self.all()
-        for text in map(fold, texts):
-            matches = ((mention(brain.name, loosely=False).search(text), brain) for brain in brains)
-            if found := [(match.start(), -len(match[0]), brain) for match, brain in matches if match]:
-                return min(found, key=lambda item: item[:2])[2]
+        projects = {brain: self._project(brain) for brain in self.all()}
+        for text in texts:
+            places = {brain: at for brain, its in projects.items() if (at := its.first_mention(text))}
+            if places:
+                return min(places, key=places.__getitem__)
         return None
 
     def set(self, name: str, key: str, value: str) -> Brain:
-        key, value = checked(key, "The key").rstrip(":："), checked(value, "The value")
+        key, value = checked(key, "The key").rstrip(":："), checked_row(value, "The value")
         if not key or re.search("[:：*]", key):
             raise BadInput(f"{key!r} cannot be a key.", "Use a few words with no colon or asterisk.")
         with self._workspace.change("brain set"):
@@ -62,6 +85,58 @@ class Brains(Note):
                 self._corrections.revive(said, subject=brain.path)
         self._notes.refresh_index()  # which names the Brains
         return written
+
+    def unset(self, name: str, key: str) -> Brain:
+        def without_it(lines: list[str]) -> list[str]:
+            lines = self._without_past(brain, lines, key)
+            if (line := _line_of(lines, key)) is None:
+                raise NotFound(f"{brain.path} has no key {key!r}.", "`brain show` prints its facts.")
+            return lines[: line.at] + lines[_end_of(lines, line, key) :]
+
+        key = checked(key, "The key").rstrip(":：")
+        with self._workspace.change("brain unset"):
+            brain = self.get(name)
+            return self._edit(brain, without_it)
+
+    def alias(self, name: str, alias: str, *, remove: bool = False) -> Brain:
+        """Give it another name, or take one away."""
+        with self._workspace.change("brain alias"):
+            brain, alias = self.get(name), alias.strip()
+            known = self.aliases(brain)
+            others = [other for other in known if name_key(other) != name_key(alias)]
+            if remove and others == known:
+                raise NotFound(f"{brain.name} has no alias {alias!r}.", "`brain list` shows its aliases.")
+            if not remove and self._free(alias, brain):
+                others.append(alias)
+            elif not remove:
+                return brain
+            return self._edit(brain, lambda lines: _with_aliases(lines, others))
+
+    def rename(self, name: str, new_name: str) -> Brain:
+        """The old name stays as an alias, since entries and tasks have it."""
+        workspace, gone = self._workspace, self._corrections.superseded()
+        with workspace.change("brain rename"):
+            old = self.get(name)
+            self._free(new_name, old)
+            new = Brain(new_name, f"{old.path.rpartition('/')[0]}/{new_name}.md", old.bytes)
+            if new.path == old.path:
+                return old
+            aliases = [
+                each for each in (*self.aliases(old), old.name) if name_key(each) != name_key(new_name)
+            ]
+            title = re.compile(rf"(?<=^# ){re.escape(old.name)}")
+
+            def renamed(lines: list[str]) -> list[str]:
+                # A correction names a line with its Brain's path, and would no longer hide it.
+                held = (line for line in lines if not gone.has(own_text(line), old.path))
+                return _with_aliases([title.sub(new_name, line) for line in held], aliases)
+
+            # By way of a third name, since a disk may take Shop.md and shop.md for one file.
+            workspace.move(old.path, f"{new.path}~")
+            workspace.move(f"{new.path}~", new.path)
+            new = self._edit(new, renamed)
+        self._notes.refresh_index()
+        return new
 
     def replace(self, brain: Brain, line: str, text: str) -> None:
         """Put a fact where that line stands, under that line's key."""
@@ -79,20 +154,22 @@ class Brains(Note):
     def read(self, brain: Brain) -> str:
         return redact(self._workspace.read(brain.path))
 
-    def context(self, brain: Brain) -> str:
-        """The Brain as a sub-agent sees it: up to the limit, in whole lines."""
+    def context(self, brain: Brain, task: str = "") -> str:
+        """What a sub-agent sees: the Brain, then the project's rules and open errors, each within a limit."""
         words, gone = self._workspace.words, self._corrections.superseded()
         lines = markdown.body_lines(self.read(brain))
         lines = [line for line in lines if not gone.has(own_text(line), brain.path)]
         kept = whole_lines(lines, BRAIN_BYTES - 1, size=lambda line: len(line.encode()))
         if left_out := len(lines) - len(kept):
             kept.append(words.say("brief.left_out", count=left_out, path=brain.path))
+        others = [self._project(other) for other in self.all() if other.path != brain.path]
+        kept += rules_and_errors(self._notes, self._project(brain), others, task)
         return fence("project-brain", [words.say("brief.brain", name=brain.name), *kept])
 
     def inject(self, name: str, task: str) -> str:
         """A sub-agent's whole prompt."""
         checked(task, "The task")
-        return f"{self.context(self.get(name))}\n\n{self._workspace.say('brief.task')}\n{task.strip()}"
+        return f"{self.context(self.get(name), task)}\n\n{self._workspace.say('brief.task')}\n{task.strip()}"
 
     def problems(self, brain: Brain) -> list[str]:
         words = self._workspace.words
@@ -130,14 +207,33 @@ class Brains(Note):
         self._workspace.edit(brain.path, edit)
         return brain._replace(bytes=self._workspace.path(brain.path).stat().st_size)
 
+    def _project(self, brain: Brain) -> Project:
+        return Project((brain.name, *self.aliases(brain)), brain.path)
+
+    def _free(self, name: str, brain: Brain) -> bool:
+        """Whether no Brain has that name yet. Raises if another has."""
+        if (holder := self._find(name)) and holder.path != brain.path:
+            raise BadInput(
+                f"{name!r} already names the Brain {holder.name}.", "Choose another name, or rename that one."
+            )
+        return holder is None
+
     def _find(self, name: str) -> Brain | None:
-        brain = next((brain for brain in self.all() if fold(brain.name) == fold(name)), None)
+        brains = self.all()
+        brain = next((brain for brain in brains if fold(brain.name) == fold(name)), None)
+        brain = brain or next((brain for brain in brains if self._project(brain).has_name(name)), None)
         if brain is None and not re.fullmatch(_NAME, name):
             raise BadInput(
                 f"{name!r} cannot be a Brain's name.",
                 "Use up to 64 letters, digits, spaces, dots and hyphens, such as blog; never a path.",
             )
         return brain
+
+
+def key_of(line: str) -> str:
+    """What a fact's line is about; empty if it has no key."""
+    fact = re.match(_FACT, line)
+    return squash(fact["key"]) if fact and not line.startswith("//", fact.end()) else ""
 
 
 def _line_of(lines: list[str], key: str) -> markdown.Line | None:
@@ -162,7 +258,28 @@ def _with_fact(lines: list[str], key: str, value: str) -> list[str]:
     index, fact = line.at, re.match(_FACT, line.raw)
     if fact and not _is_title_of(line, key):
         return [*lines[:index], fact["label"] + value, *lines[index + 1 :]]
-    end = next((n for n in range(index + 1, len(lines)) if markdown.heading(lines[n])), len(lines))
+    return [*lines[: index + 1], f"- {value}", *lines[_end_of(lines, line, key) :]]
+
+
+def _end_of(lines: list[str], line: markdown.Line, key: str) -> int:
+    """A title's fact is all that is under it, and a line's has the lines indented under it."""
+
+    def is_its(below: str) -> bool:
+        if _is_title_of(line, key):
+            return not markdown.heading(below)
+        return markdown.indent(below) > markdown.indent(line.raw)
+
+    end = next((n for n in range(line.at + 1, len(lines)) if not is_its(lines[n])), len(lines))
     while not lines[end - 1].strip():
         end -= 1
-    return [*lines[: index + 1], f"- {value}", *lines[end:]]
+    return end
+
+
+def _with_aliases(lines: list[str], aliases: list[str]) -> list[str]:
+    """In the frontmatter, where Obsidian has them too. One to a line, so that two machines' can be merged."""
+    listed = [f"  - {json.dumps(alias, ensure_ascii=False)}" for alias in aliases]
+    old = {at for each in properties_of(lines) if each.key.lower() in ALIASES for at in each.span}
+    end = markdown.frontmatter_end(lines)
+    head = [line for at, line in enumerate(lines[: max(end - 1, 0)]) if at not in old] or ["---"]
+    head += ["aliases:", *listed] if listed else []
+    return [*head, "---"] * (len(head) > 1) + lines[end:]

@@ -8,6 +8,7 @@ from skill_lib.notes.entries import Entry, flatten, format_entry, parse_entry
 from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.limits import ENTRY_CHARS
+from skill_lib.store.sync import is_conflict_copy
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import find_date
 from skill_lib.text.markdown import lines_of, text_of
@@ -86,8 +87,9 @@ class Conversation(Note):
 
     def _paths(self, first: date, before: date) -> Iterator[str]:
         for file in sorted(self._workspace.path(layout.CONVERSATIONS).glob("*.md")):
-            if (day := find_date(file.name)) and first <= day < before:
-                yield f"{layout.CONVERSATIONS}/{file.name}"
+            path, day = f"{layout.CONVERSATIONS}/{file.name}", find_date(file.name)
+            if day and first <= day < before and not is_conflict_copy(self._workspace.root, path):
+                yield path
 
 
 def _entries(note: str) -> list[Entry]:

@@ -1,11 +1,12 @@
 """`memory/core.md`: the hot facts that every brief carries."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
 from skill_lib.notes.brief import MOST_LINES, Section, View, as_bullet
-from skill_lib.notes.entries import Entry, checked, entries_of, flatten, format_entry, parse_entry, says
+from skill_lib.notes.entries import Entry, checked_row, entries_of, flatten, format_entry, parse_entry, says
 from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit
@@ -46,7 +47,7 @@ class Core(Note):
 
         Raises `OverLimit`, with nothing changed, if that is not enough.
         """
-        entry = Entry(checked(text), self._workspace.local(when), tag, source)
+        entry = Entry(checked_row(text), self._workspace.local(when), tag, source)
         line = format_entry(entry, stamp="%Y-%m-%d")
         with self._workspace.change("core add"):
             lines = lines_of(self.read() or self.template + "\n")
@@ -63,12 +64,21 @@ class Core(Note):
             movable = [
                 old for old in kept if (its := parse_entry(old)).tag in tags and its.text not in spared
             ]
-            leaving = self._make_room(kept, line, movable)
+            leaving = self._make_room(kept, [line], movable)
             if leaving:
                 self._notes.part("archive").keep(leaving, layout.CORE)
             self._workspace.append(layout.CORE, "", header=text_of(lines))
-            self._workspace.edit(layout.CORE, lambda old: _with(lines_of(old), line, replaced + leaving))
+            self._workspace.edit(layout.CORE, lambda old: _with(lines_of(old), [line], replaced + leaving))
         return CoreChange(entry.text, True, [parse_entry(old).text for old in leaving])
+
+    def trim(self) -> None:
+        """A merge may bring more than there is room for. `health` tells if this is not enough."""
+        lines = lines_of(self.read())
+        movable = [old for old in lines if parse_entry(old).tag in (ADDED, CHECKPOINT)]
+        with suppress(OverLimit):
+            if leaving := self._make_room(lines, [], movable):
+                self._notes.part("archive").keep(leaving, layout.CORE)
+                self._workspace.edit(layout.CORE, lambda old: _with(lines_of(old), [], leaving))
 
     def section(self, view: View) -> Section:
         lines = view.current(markdown.body_lines(self._workspace.read_or_skip(self.path)))
@@ -80,9 +90,9 @@ class Core(Note):
         kept = whole_lines(shown, CORE_BYTES, size=lambda line: len(line.encode()))
         return Section(self.path, kept, [line not in pinned for line in kept], len(lines) - len(kept))
 
-    def _make_room(self, lines: list[str], line: str, movable: list[str]) -> list[str]:
+    def _make_room(self, lines: list[str], new: list[str], movable: list[str]) -> list[str]:
         def size(leaving: list[str]) -> int:
-            return self._workspace.size_as(layout.CORE, _with(lines, line, leaving))
+            return self._workspace.size_as(layout.CORE, _with(lines, new, leaving))
 
         if size([]) < CORE_BYTES:
             return []
@@ -99,8 +109,8 @@ class Core(Note):
         return next(movable[:n] for n in range(len(movable) + 1) if size(movable[:n]) < CORE_BYTES)
 
 
-def _with(lines: list[str], line: str, leaving: list[str]) -> str:
-    return text_of([*(old for old in lines if old not in leaving), line])
+def _with(lines: list[str], new: list[str], leaving: list[str]) -> str:
+    return text_of([*(old for old in lines if old not in leaving), *new])
 
 
 def _is_told(line: str, view: View) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from skill_lib.notes.entries import Entry, fingerprint, flatten
+from skill_lib.notes.entries import Entry, fingerprint, shown
 from skill_lib.notes.identity import Superseded, identity, names_of
 from skill_lib.notes.ledgers import Ledger, zoned_time
 from skill_lib.notes.marks import NO_MARKS, QUOTED_CHARS, Marks, split_marks
@@ -42,7 +42,7 @@ class Corrections:
         old = list(old_texts)
         named = {*identities, *(name for text in old for name in names_of(text)[:2])}
         replaces = tuple(sorted(named.difference(names_of(new_text))))
-        was = clip(flatten(old[0]), QUOTED_CHARS) if old else ""
+        was = clip(shown(old[0]), QUOTED_CHARS) if old else ""
         return (
             Marks(replaces=replaces, at=self._stamp_for(when, replaces=replaces), was=was)
             if replaces

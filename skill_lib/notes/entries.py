@@ -1,10 +1,11 @@
-"""An entry is one fact on one line: `- [2026-03-04 09:15] [tag] text <!-- source: … -->`."""
+"""An entry is one fact, mostly on one line: `- [2026-03-04 09:15] [tag] text <!-- source: … -->`."""
 
 import re
 import zlib
 from datetime import datetime, time
 from typing import NamedTuple
 
+from skill_lib.notes import multiline
 from skill_lib.notes.marks import NO_MARKS, Marks, split_marks
 from skill_lib.store.errors import BadInput, OverLimit
 from skill_lib.store.limits import ENTRY_CHARS
@@ -12,7 +13,7 @@ from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import both_ends
 from skill_lib.text.dates import DATE, date_of, find_date
 from skill_lib.text.markdown import Role, lines_of
-from skill_lib.text.secrets import redact
+from skill_lib.text.secrets import MASK, redact
 from skill_lib.text.terms import squash
 
 _TIME = (
@@ -75,6 +76,11 @@ def flatten(text: str) -> str:
     return line if line == safe else redact(line)  # joined lines can put a label beside its value
 
 
+def shown(text: str) -> str:
+    """An entry's text for one line of a prompt or a report."""
+    return flatten(multiline.on_one_line(as_text(text)))
+
+
 def masked_ends(text: str, each: int) -> str:
     """`as_text` before it is cut to its ends, or half a secret could stay."""
     return both_ends(as_text(text).strip(), each)
@@ -94,6 +100,23 @@ def checked(text: str, what: str = "The text") -> str:
     return line
 
 
+def checked_lines(text: str, what: str = "The text") -> str:
+    """As `checked`, but a text of several lines keeps them, and their indents."""
+    from textwrap import dedent  # 1 ms that a search does not need
+
+    flat = checked(text, what)
+    kept = dedent("\n".join(line.rstrip() for line in as_text(text).splitlines())).strip()
+    if "\n" not in kept:
+        return flat
+    secrets = set(kept.split()).difference(flat.split())  # under their labels, and only seen once joined
+    return re.sub(r"\S+", lambda word: MASK if word[0] in secrets else word[0], kept) if secrets else kept
+
+
+def checked_row(text: str, what: str = "The text") -> str:
+    """`checked_lines`, for a note that has one line for it."""
+    return multiline.on_one_line(checked_lines(text, what)) or checked(text, what)
+
+
 def checked_tag(tag: str) -> str:
     if not re.fullmatch(r"[^\[\]【】［］*]{1,40}", bare := flatten(tag)):
         raise BadInput(f"{tag!r} cannot be a tag.", "Use 1 to 40 characters with no bracket or asterisk.")
@@ -105,11 +128,10 @@ def format_entry(entry: Entry, *, bold: bool = False, stamp: str = "%Y-%m-%d %H:
     if entry.tag:
         parts.append(f"**[{entry.tag}]**" if bold else f"[{entry.tag}]")
     # The backslash keeps a text that opens with a bracket from being read as the tag.
-    parts.append("\\" + entry.text if not entry.tag and _TAG.match(entry.text) else entry.text)
-    parts.append(str(entry.marks))
-    if entry.source:
-        parts.append(f"{_SOURCE_START}{flatten(entry.source).replace('-->', '')} -->")
-    return " ".join(filter(None, parts))
+    text = "\\" + entry.text if not entry.tag and _TAG.match(entry.text) else entry.text
+    source = entry.source and f"{_SOURCE_START}{flatten(entry.source).replace('-->', '')} -->"
+    before, after = (" ".join(filter(None, each)) for each in (parts, [str(entry.marks), source]))
+    return multiline.unfolded(text, before, after)
 
 
 def parse_entry(line: str, number: int = 0) -> Entry:
@@ -137,7 +159,7 @@ def entries_of(text: str) -> list[Entry]:
     preamble = 0  # lines of prose above the first list
     structured = False
     heading_date: datetime | None = None
-    for line in markdown.walk(lines_of(text)):
+    for line in markdown.walk(multiline.as_read(lines_of(text))):
         if line.role is Role.HEADING:
             days = filter(None, (find_date(title.text) for title in (line, *reversed(line.above))))
             heading_date = next((datetime.combine(day, time()) for day in days), None)

@@ -2,12 +2,14 @@
 
 from datetime import date, datetime
 
+from skill_lib.notes import multiline
 from skill_lib.notes.archive import Archive
 from skill_lib.notes.brief import Section, View, last_first
 from skill_lib.notes.entries import (
     Entry,
     Saved,
     checked,
+    checked_lines,
     checked_tag,
     entries_of,
     format_entry,
@@ -45,9 +47,9 @@ class EntryLog(Note):
         return [entry for path in self._paths() for entry in self._entries_in(path)]
 
     def holds(self, text: str) -> bool:
-        wanted, note = wording(text), self.text()
-        lines = (line for line in lines_of(note) if wanted in squash(line))
-        return wanted in squash(note) and any(says(line, text) for line in lines)
+        wanted, lines = wording(text), multiline.folded(lines_of(self.text()))
+        is_there = wanted in squash("\n".join(lines))
+        return is_there and any(says(line, text) for line in lines if wanted in squash(line))
 
     def has_heard(self, entry: Entry) -> bool:
         """Whether it was taken from this very message before, whatever it now seems to change."""
@@ -128,6 +130,7 @@ def _appended(old: str, note: str) -> list[Entry] | None:
     lines = lines_of(note[len(old) :])
     added = [parse_entry(line, number) for number, line in enumerate(lines, old.count("\n") + 1)]
     are_ours = all(line.startswith("- [") for line in lines) and all(e.when and e.text for e in added)
+    are_ours = are_ours and "%%" not in note
     return added if are_ours else None
 
 
@@ -136,9 +139,12 @@ class Decisions(EntryLog):
 
     bold_tags = False
 
-    def log(self, text: str, tag: str | None = None, marks: Marks = NO_MARKS) -> Saved:
-        entry = Entry(checked(text), tag=checked_tag(tag) if tag else None, marks=marks)
+    def log(
+        self, text: str, tag: str | None = None, marks: Marks = NO_MARKS, *, project: str | None = None
+    ) -> Saved:
         with self._workspace.change("decision log"):
+            text = self._notes.part("brains").filed_under(project, text)
+            entry = Entry(checked_lines(text), tag=checked_tag(tag) if tag else None, marks=marks)
             return super().extend([self._corrections.with_revival(entry)])[0]
 
     def extend(self, entries: list[Entry]) -> list[Saved]:

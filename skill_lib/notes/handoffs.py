@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import partial
 
 from skill_lib.notes import blocks
 from skill_lib.notes.brief import LINE_CHARS, MOST_LINES, Section, View, as_bullet
-from skill_lib.notes.entries import Entry, checked, flatten, parse_entry
+from skill_lib.notes.entries import Entry, checked, checked_row, flatten, parse_entry
 from skill_lib.notes.kinds import Note
 from skill_lib.notes.tasks import Task, best_match, card, parse_cards
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound
+from skill_lib.store.sync import is_conflict_copy
 from skill_lib.store.words import in_every_language
 from skill_lib.text import markdown
 from skill_lib.text.budget import clip
+from skill_lib.text.dates import find_date
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.text.secrets import redact
 from skill_lib.text.terms import mention, name_key, squash
@@ -41,11 +44,11 @@ class Handoffs(Note):
         unnamed = task.name in in_every_language("handoff.unnamed")
         return task.progress.text if unnamed and task.progress else task.name
 
-    def free_text(self) -> tuple[str, list[str]]:
+    def free_text(self, *, hidden_too: bool = False) -> tuple[str, list[str]]:
         """A handoff that someone else wrote, and its path. An older skill's counts until we have one."""
         inside, theirs = blocks.split_block(self._workspace.read_or_skip(layout.HANDOFF))
         above, tasks = parse_cards(inside)
-        lines = markdown.body_lines(text_of(theirs + above))
+        lines = markdown.body_lines(text_of(theirs + above), hidden_too=hidden_too)
         if lines or tasks or any(self._workspace.path(layout.HANDOFFS).glob("*.md")):
             return layout.HANDOFF, lines
         return layout.OLDER_HANDOFF, markdown.body_lines(self._workspace.read_or_skip(layout.OLDER_HANDOFF))
@@ -56,28 +59,45 @@ class Handoffs(Note):
         free = tuple(map(redact, self.free_text()[1]))
         return self.tasks() + ([Task(self._workspace.say("handoff.unnamed"), remarks=free)] if free else [])
 
-    def history(self) -> list[Task]:
-        """Every filed handoff, newest first."""
+    def history(self, since: datetime = datetime.min) -> list[Task]:
+        """The filed handoffs, newest first. `since` spares reading those that were last touched before it."""
         root = self._workspace.root
         files = [*root.glob(f"{layout.HANDOFFS}/*.md"), *root.glob(f"{layout.ARCHIVE}/*/handoffs/*.md")]
         found: list[Task] = []
         for file in sorted(files, key=lambda file: file.name):
-            note = self._workspace.read_or_skip(file.relative_to(root).as_posix())
-            cards = parse_cards(lines_of(note))[1]
-            found += cards or [Task(file.stem, remarks=tuple(markdown.body_lines(note)))]
+            path = file.relative_to(root).as_posix()
+            if (find_date(file.name) or date.max) >= since.date() and not is_conflict_copy(root, path):
+                note = self._workspace.read_or_skip(path)
+                cards = parse_cards(markdown.visible(lines_of(note)))[1]
+                found += cards or [Task(file.stem, remarks=tuple(markdown.body_lines(note)))]
         return found[::-1]
 
     def closed_since(self, start: datetime) -> list[Task]:
         """Those that were finished since then, and that no open task has the name of. Newest first."""
-        done, still_open = in_every_language("handoff.done"), {task.name for task in self.tasks()}
-        endings = ((task, parse_entry(task.remarks[-1])) for task in self.history() if task.remarks)
-        closed = (task for task, e in endings if e.text in done and e.when and start <= e.when)
-        return [task._replace(remarks=task.remarks[:-1]) for task in closed if task.name not in still_open]
+        still_open = {task.name for task in self.tasks()}
+        closed = (task for task in self._closed(start) if task.name not in still_open)
+        return [task._replace(remarks=task.remarks[:-1]) for task in closed]
+
+    def keep_closed(self, open_at: dict[str, datetime]) -> None:
+        """File each of those tasks that another machine has finished since it was known to be open."""
+        for done in self._closed(min(open_at.values())) if open_at else ():
+            when = parse_entry(done.remarks[-1]).when
+            if done.name in open_at and when and open_at[done.name] <= when:
+                for task in (task for task in self.tasks() if task.name == done.name):
+                    self._file([task._replace(remarks=(*task.remarks, done.remarks[-1]))])
+                    self._edit(partial(_without, task.name))
+
+    def _closed(self, start: datetime) -> list[Task]:
+        """A card is filed under the day of its last news, and was open for no longer than `TO_DO_IDLE`."""
+        done = in_every_language("handoff.done")
+        filed = self.history(max(start, datetime.min + TO_DO_IDLE) - TO_DO_IDLE)
+        endings = ((task, parse_entry(task.remarks[-1])) for task in filed if task.remarks)
+        return [task for task, e in endings if e.text in done and e.when and start <= e.when]
 
     def write(self, text: str, task: str | None = None, next_step: str | None = None) -> Task:
         """Say on purpose where a task stands. With no name it is the one unnamed task."""
         name = self._workspace.say("handoff.unnamed") if task is None else checked(task, "The task")
-        progress = Entry(checked(text), self._now())
+        progress = Entry(checked_row(text), self._now())
         with self._workspace.change("handoff write"):
             tasks = self.tasks()
             started_by_talk = [old for old in tasks if not old.is_written]
@@ -145,7 +165,10 @@ class Handoffs(Note):
             if not task.is_written and (room := room - len("".join([title, *steps]))) < 0:
                 beyond += 1
                 continue
-            lines += [title, *(f"  {as_bullet(line)}" for line in (*steps, *detail))]
+            lines += [
+                title,
+                *(f"  {as_bullet(line)}" for line in markdown.visible([*steps, *detail]) if line),
+            ]
             # Every task's name comes before any next step, and those before any detail.
             ranks += [0, *[1] * len(steps), *[2] * len(detail)]
         path, free = self.free_text()
@@ -207,7 +230,7 @@ class Handoffs(Note):
 
     def _put(self, name: str, new: Task | None, origin: str) -> None:
         # The changed card goes last, which orders two changes within one minute.
-        self._edit(lambda tasks: [*(task for task in tasks if task.name != name), *([new] if new else [])])
+        self._edit(lambda tasks: [*_without(name, tasks), *([new] if new else [])])
         with self._workspace.unjournalled():
             self._workspace.edit(layout.HANDOFF, lambda note: _stamped(note, self._workspace.now(), origin))
 
@@ -233,7 +256,7 @@ class Handoffs(Note):
                 self._workspace.append(path, "\n" + text, header=words.say("handoff.filed", day=day) + "\n")
 
     def _close_free_text(self) -> Task:
-        path, lines = self.free_text()
+        path, lines = self.free_text(hidden_too=True)
         if not lines:
             raise NotFound("No task is open.", "`handoff write` starts one.")
         closing = Task(self._workspace.say("handoff.unnamed"), remarks=tuple(lines))
@@ -241,6 +264,10 @@ class Handoffs(Note):
         if path == layout.HANDOFF:
             self._workspace.edit(path, lambda note: text_of([n for n in lines_of(note) if n not in lines]))
         return closing
+
+
+def _without(name: str, tasks: list[Task]) -> list[Task]:
+    return [task for task in tasks if task.name != name]
 
 
 def _named(tasks: list[Task], name: str) -> Task | None:

@@ -10,10 +10,11 @@ from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.limits import HOST_SHOWS_CHARS, INDEX_CHARS
-from skill_lib.store.words import in_every_language
-from skill_lib.text import markdown
+from skill_lib.store.words import LANGUAGES, Words, in_every_language
+from skill_lib.text import conflicts, markdown
 from skill_lib.text.budget import clip, defanged, whole_lines
 from skill_lib.text.markdown import lines_of, text_of
+from skill_lib.text.times import without_dates
 
 _LABELS = ("owner", "preferences", "task", "lessons", "entities", "brains")
 _STATE = "index-block"
@@ -108,8 +109,22 @@ class IndexBlock(Note):
         lines, written = lines_of(note or (self.template if content else "")), self._written()
         known = {*written, *map(fingerprint, content or [])}
         ours, edited = _find_block(lines, known, was_written=bool(written))
-        new = blocks.put_block(lines, ours, content)
+        new = blocks.put_block(lines, ours | blocks.around(lines, ours), content)
+        edited = [line for line in edited if not self._is_derived(line)]
         return note if new == text_of(lines_of(note)) else new, edited
+
+    def _is_derived(self, line: str) -> bool:
+        """Whether it says nothing but what the notes do, as the block of another machine does."""
+        brains, facts = self._notes.part("brains"), self._notes.facts()
+        known = [entry.text.rstrip(".。") for entry in facts]
+        known += [name for brain in brains.all() for name in (brain.name, *brains.aliases(brain))]
+        known += [self.owner(), *self._pointers().values(), *in_every_language("index.unnamed")]
+        known += [word for label in _LABELS for word in in_every_language(f"index.{label}")]
+        known += [Words(lang).say("brief.earlier", fact="") for lang in LANGUAGES]
+        rest = without_dates(line)
+        for text in sorted(filter(None, map(without_dates, known)), key=len, reverse=True):
+            rest = rest.replace(text, " ")
+        return not re.search(r"\w", re.sub(r"(?:\d{4}-)?\d\d-\d\d", "", rest))
 
     def _written(self) -> list[str]:
         lines = self._workspace.load_state(_STATE).get("lines")
@@ -145,8 +160,9 @@ def _find_block(lines: list[str], known: set[str], *, was_written: bool) -> tupl
     markers = blocks.find_markers(lines)
     whole = blocks.whole_blocks(markers)
     inside = {index for block in whole for index in block if is_labelled(index)}
+    left = conflicts.leftovers(lines)
     for block in whole:
-        if all(index in inside or not lines[index].strip() for index in block):
+        if all(index in inside or index in left or not lines[index].strip() for index in block):
             inside.update(block)
     paired = {edge for block in whole for edge in (block.start - 1, block.stop)}
     for index, begins in markers:
@@ -157,5 +173,6 @@ def _find_block(lines: list[str], known: set[str], *, was_written: bool) -> tupl
         for matches, group in groupby(range(len(lines)), lambda n: is_labelled(n) and is_known(n)):
             if matches and len(run := list(group)) >= _UNMARKED_RUN:
                 inside.update(run)
-    edited = [lines[index] for index in sorted(inside) if lines[index].strip() and not is_known(index)]
+    inside |= left.intersection(index for block in whole for index in block)
+    edited = [lines[index] for index in sorted(inside - left) if lines[index].strip() and not is_known(index)]
     return inside | {index for index, _ in markers}, edited

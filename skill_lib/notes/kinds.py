@@ -7,6 +7,7 @@ from skill_lib.store.workspace import Workspace
 
 if TYPE_CHECKING:
     from skill_lib.notes.corrections import Corrections
+    from skill_lib.notes.entries import Entry
     from skill_lib.notes.threads import Threads
 
 
@@ -71,11 +72,15 @@ class Notes(Protocol):
 
     def part(self, name: str) -> Any: ...
 
+    def facts(self) -> "list[Entry]": ...
+
     def threads(self) -> "Threads": ...
 
     def refresh_index(self) -> None: ...
 
     def index_is_public(self) -> bool: ...
+
+    def to_dos(self) -> list[Any]: ...
 
     def relevance(self, texts: list[str]) -> list[float]: ...
 

@@ -7,9 +7,13 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from skill_lib.notes import multiline
 from skill_lib.notes.brief import LINE_CHARS, Section, View
-from skill_lib.notes.entries import Entry, Saved, flatten, wording
+from skill_lib.notes.entries import Entry, Saved, checked_lines, digest, flatten, shown, wording
 from skill_lib.notes.kinds import KINDS, Note
+from skill_lib.notes.marks import GOES_ON
+from skill_lib.store.errors import BadInput
+from skill_lib.store.machine import is_first_machine
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import find_date, find_date_in_title, is_plausible, parse_time
@@ -20,11 +24,14 @@ _PREFIXES = {"error": "ERR", "learning": "LRN", "feature": "FEAT"}
 _CLOSED = ("wont_fix", "promoted", "promoted_to_skill")
 FROM_A_TOOL = "tool call"  # as a source
 _CANDIDATE = "candidate"  # as a status: no person has seen it, so it is recalled but is in no brief
+_FIX_TITLE = "### Fix"
 _TITLE_CHARS = 60
 _LINES_IN_BRIEF = 20  # with the title, and the line that counts the rest
 
 LESSON_ID = r"(?:ERR|LRN|FEAT)-\d{8}-\w+"
 _ID = lexicon.pattern(rf"(?i)[\[【［]?({LESSON_ID})[\]】］]?[\s:：]*(.*)")
+FIX_HEADING = lexicon.pattern("(?i){fix_label}")
+_LETTERS = str.maketrans("0123456789abcdef", "BCDFGHJKLMNPQRST")
 _FIELD = lexicon.pattern(
     r"(?i)(\W{0,6}(logged|({status_label})|priority|area|source|recurrence-count|last-seen)\**[:：]\**\s*)(.*)"
 )
@@ -47,6 +54,7 @@ class Lesson(NamedTuple):
     start: int  # its lines, as indexes
     end: int
     fields: dict[str, Field]
+    fix: str = ""  # what worked
 
     @property
     def is_open(self) -> bool:
@@ -59,6 +67,11 @@ class Lesson(NamedTuple):
     @property
     def is_resolved(self) -> bool:
         return self.status in lexicon.words("resolved")
+
+    @property
+    def is_news(self) -> bool:
+        """Open, and seen by a person."""
+        return self.is_open and self.status != _CANDIDATE
 
 
 class LessonLog(Note):
@@ -91,46 +104,65 @@ class LessonLog(Note):
         prefix, saved, written = _PREFIXES[self.kind.tags[0]], [], []
         with self._workspace.change("observe"):
             last: dict[str, int] = defaultdict(int)
-            for day, number in re.findall(rf"(?i){prefix}-(\d{{8}})-(\d{{1,9}})\b", self.text()):
+            for day, number in re.findall(rf"(?i){prefix}-(\d{{8}})-(\d{{1,9}})", self.text()):
                 last[day] = max(last[day], int(number))
+            is_first = is_first_machine(self._workspace)
             for entry in entries:
                 moment = self._workspace.local(entry.when).replace(microsecond=0)
                 day = f"{moment:%Y%m%d}"
                 last[day] += 1
-                entry_id = f"{prefix}-{day}-{last[day]:03}"
+                # Another machine may be giving out the same number.
+                letters = "" if is_first else digest(entry.text)[:4].translate(_LETTERS)
+                entry_id = f"{prefix}-{day}-{last[day]:03}{letters}"
                 written.append(_formatted(entry_id, entry.text, moment, entry.source))
                 saved.append(Saved(self.path, entry.text, entry.tag, True, entry_id))
             self._workspace.append(self.path, "".join(written), header=self.template)
         return saved
 
     def section(self, view: View) -> Section:
-        """The open ones, newest first."""
-        lessons = [lesson for lesson in self.entries() if lesson.is_open and view.holds(lesson.summary)]
-        lessons = [lesson for lesson in lessons if lesson.status != _CANDIDATE]
-        local = self._workspace.local
-        lessons = self._workspace.timeline.in_order(
-            lessons, lambda lesson: lesson.logged and local(lesson.logged).replace(tzinfo=None)
-        )
-        lines = []
-        for lesson in reversed(lessons[2 - _LINES_IN_BRIEF :]):
-            titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
-            text = f"{lesson.title}: {lesson.summary}" if titled else lesson.summary
-            times = f" ×{lesson.recurrences}" if lesson.recurrences > 1 else ""
-            lines.append(f"- [{lesson.id}{times}] {clip(flatten(text), LINE_CHARS)}")
+        lessons = self.still_open()
+        lines = list(map(self.told, lessons[: _LINES_IN_BRIEF - 2]))
         return Section(self.path, lines, beyond=len(lessons) - len(lines))
 
-    def set_fields(self, lesson: Lesson, values: dict[str, str]) -> None:
+    def still_open(self) -> list[Lesson]:
+        """Newest first, without what no person has seen or what was corrected."""
+        gone, local = self._corrections.superseded(), self._workspace.local
+        lessons = [lesson for lesson in self.entries() if lesson.is_news and not gone.has(lesson.summary)]
+        return self._workspace.timeline.in_order(
+            lessons, lambda lesson: lesson.logged and local(lesson.logged).replace(tzinfo=None)
+        )[::-1]
+
+    def told(self, lesson: Lesson) -> str:
+        titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
+        text = f"{lesson.title}: {lesson.summary}" if titled else lesson.summary
+        times = f" ×{lesson.recurrences}" if lesson.recurrences > 1 else ""
+        fix = clip(self.fix_told(lesson), LINE_CHARS // 2)
+        return f"- [{lesson.id}{times}] {clip(shown(text), LINE_CHARS - len(fix))}{fix}"
+
+    def fix_told(self, lesson: Lesson) -> str:
+        """What follows its summary in a prompt; empty if no fix is known."""
+        holds = lesson.fix and not self._corrections.superseded().has(lesson.fix)
+        return self._workspace.say("brief.fix", fix=shown(lesson.fix)) if holds else ""
+
+    def set_fields(self, lesson: Lesson, values: dict[str, str], fix: str = "") -> None:
+        """A fix goes under any earlier one, which may still be of use."""
+
         def edit(note: str) -> str:
             lines = lines_of(note)
             for now in parse_lessons(note, lesson.path):
                 if (now.id, now.summary) != (lesson.id, lesson.summary):
                     continue
                 end = 1 + max(n for n in range(now.start, now.end) if not markdown.is_filler(lines[n]))
+                if fix and wording(fix) != wording(now.fix):
+                    lines[end:end] = ["", _FIX_TITLE, *_paragraph(fix).split("\n")]
+                titles = (n for n in range(now.start, end) if lines[n] == _FIX_TITLE and not lines[n - 1])
+                below_fields, added = next(titles, end + 1) - 1, []
                 for name, value in values.items():
                     if field := now.fields.get(name.lower()):
                         lines[field.at] = field.label + value
                     else:
-                        lines.insert(end, f"- {name}: {value}")
+                        added.append(f"- {name}: {value}")
+                lines[below_fields:below_fields] = added
                 return text_of(lines)
             return note
 
@@ -138,7 +170,7 @@ class LessonLog(Note):
 
     def _duplicate(self, text: str) -> Lesson | None:
         wanted, note = wording(text), self.text()
-        lessons = parse_lessons(note, self.path) if wanted in squash(note) else []
+        lessons = parse_lessons(note, self.path) if wanted in squash(note.replace(GOES_ON, "")) else []
         return next((lesson for lesson in lessons if wording(lesson.summary) == wanted), None)
 
     def _last_seen(self, lesson: Lesson) -> datetime:
@@ -155,24 +187,37 @@ class Learnings(Note):
 
     def find(self, entry_id: str) -> Lesson | None:
         lessons = (lesson for log in self._logs() for lesson in log.entries())
-        return next((lesson for lesson in lessons if squash(lesson.id) == squash(entry_id).strip("[]")), None)
+        found = [lesson for lesson in lessons if squash(lesson.id) == squash(entry_id).strip("[]")]
+        if len(still_open := [lesson for lesson in found if lesson.is_open]) > 1:
+            places = ", ".join(f"{lesson.path}:{lesson.start + 1}" for lesson in still_open)
+            raise BadInput(
+                f"{len(still_open)} open entries have that id.", f"Name one by its place: {places}"
+            )
+        return next(iter(still_open + found), None)
 
     def at(self, path: str, line: int) -> Lesson | None:
         lessons = (lesson for log in self._logs() if log.path == path for lesson in log.entries())
         return next((lesson for lesson in lessons if lesson.start < line <= lesson.end), None)
 
-    def resolve(self, lesson: Lesson) -> Lesson:
+    def resolve(self, lesson: Lesson, fix: str | None = None) -> Lesson:
         log = next(log for log in self._logs() if log.path == lesson.path)
+        fix = "" if fix is None else checked_lines(fix, "The fix")
         with self._workspace.change("resolve"):
-            log.set_fields(lesson, {"Status": "resolved"})
-        return lesson._replace(status="resolved")
+            log.set_fields(lesson, {"Status": "resolved"}, fix)
+            self._corrections.revive(fix)
+        return lesson._replace(status="resolved", fix=fix or lesson.fix)
+
+    def fix_for(self, saved: Saved) -> str:
+        """What to tell whoever has met an old error again; empty if no fix is known."""
+        logs = (log for log in self._logs() if log.path == saved.path and not saved.added)
+        return "".join(log.fix_told(old) for log in logs for old in log.entries() if old.id == saved.id)
 
     def _logs(self) -> list[LessonLog]:
         return [self._notes.part(kind.name) for kind in KINDS if kind.path.startswith(f"{self.path}/")]
 
 
 def parse_lessons(note: str, path: str) -> list[Lesson]:
-    lines = list(markdown.walk(lines_of(note)))
+    lines = list(markdown.walk(multiline.as_read(lines_of(note))))
     starts: list[int] = []
     level, formal = 6, False
     for line in (line for line in lines if line.role is Role.HEADING):
@@ -189,14 +234,21 @@ def _lesson(lines: list[markdown.Line], path: str) -> Lesson:
     named = _ID.match(heading.text)
     fields: dict[str, Field] = {}
     said: list[str] = []
-    for line in (line for line in body if line.role not in (Role.CODE, Role.FILLER)):
-        if field := _FIELD.match(line.raw):
-            name = "status" if field[3] else field[2].lower()
-            fields.setdefault(name, Field(line.at, field[1], field[4].strip(" *`")))
+    fixes: list[list[str]] = []
+    under = said
+    for line in (line for line in body if line.role is not Role.FILLER):
+        if line.role is Role.CODE:
+            under += [line.raw] * (under is not said)
+        elif field := _FIELD.match(line.raw):
+            fields.setdefault(_name_of(field), Field(line.at, field[1], field[4].strip(" *`")))
         elif line.role is not Role.HEADING:
-            said.append(line.text[1:] if line.raw.startswith("\\") else line.text)
-        elif squash(line.text) in lexicon.words("summary_label"):
-            said.clear()
+            under.append(line.text[1:] if line.raw.startswith("\\") else line.text)
+        elif FIX_HEADING.search(line.text):
+            fixes.append(under := [])
+        else:
+            under = said
+            if squash(line.text) in lexicon.words("summary_label"):
+                said.clear()
     values = defaultdict(str, {name: field.value for name, field in fields.items()})
     title, count = named[2] if named else heading.text, values["recurrence-count"]
     return Lesson(
@@ -210,7 +262,17 @@ def _lesson(lines: list[markdown.Line], path: str) -> Lesson:
         start=heading.at,
         end=lines[-1].at + 1,
         fields=fields,
+        fix="\n".join(next(filter(None, reversed(fixes)), [])),
     )
+
+
+def field_of(line: str) -> str:
+    """Which of a lesson's fields a line is; empty for any other."""
+    return _name_of(field) if (field := _FIELD.match(line)) else ""
+
+
+def _name_of(field: re.Match[str]) -> str:
+    return "status" if field[3] else field[2].lower()
 
 
 def _status(value: str) -> str:
@@ -228,12 +290,17 @@ def _first_status(source: str | None) -> str:
     return _CANDIDATE if source == FROM_A_TOOL else "pending"
 
 
+def _paragraph(text: str) -> str:
+    # The backslash keeps it from being read as a heading, rule, fence, bullet or field.
+    is_markup = re.match(r"[^\w\"'“‘(（]|_|\d+[.)、）]", text) and "\n" not in text
+    return multiline.unfolded("\\" + text if is_markup or _FIELD.match(text) else text)
+
+
 def _formatted(entry_id: str, text: str, when: datetime, source: str | None) -> str:
-    # The backslash keeps a summary from being read as a heading, rule, fence, bullet or field.
-    summary = "\\" + text if re.match(r"[^\w\"'“‘(（]|_|\d+[.)、）]", text) or _FIELD.match(text) else text
+    title, summary = clip(flatten(next(iter(multiline.rows(text)), text)), _TITLE_CHARS), _paragraph(text)
     return text_of(
         [
-            *("", f"## [{entry_id}] {clip(text, _TITLE_CHARS)}", ""),
+            *("", f"## [{entry_id}] {title}", ""),
             *(
                 f"**Logged**: {when.isoformat()}",
                 "**Priority**: medium",

@@ -10,6 +10,8 @@ _COMMENT = re.compile(COMMENT)
 _QUOTE_START, _QUOTE_END = "← ~~", "~~"
 
 BY_MODEL = "model"
+# On the first line of a text that goes on in the indented lines under it.
+GOES_ON = "<!-- memory-system:more -->"
 
 
 class Marks(NamedTuple):

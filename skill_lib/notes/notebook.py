@@ -8,20 +8,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.corrections import Corrections
-from skill_lib.notes.entries import Entry, Saved, checked, checked_tag, flatten, wording
+from skill_lib.notes.entries import Entry, Saved, checked, checked_lines, checked_tag, flatten, wording
 from skill_lib.notes.kinds import ENTRY_HOMES, KINDS
 from skill_lib.notes.ledgers import Forgotten
 from skill_lib.notes.marks import NO_MARKS, Marks
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit, Unavailable, Unreadable
 from skill_lib.store.links import require_reachable
+from skill_lib.store.machine import claim_as_first
+from skill_lib.store.sync import prepare_for_git
 from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import lexicon
 from skill_lib.text.terms import runs, squash
 
 if TYPE_CHECKING:
-    from skill_lib.notes.agenda import Agenda
+    from skill_lib.notes.agenda import Agenda, Event
     from skill_lib.notes.archive import Archive
     from skill_lib.notes.brains import Brains
     from skill_lib.notes.conversation import Conversation
@@ -92,7 +94,17 @@ class Notebook:
                 if folder.startswith(layout.NOTES):
                     workspace.path(folder).mkdir(parents=True, exist_ok=True)
             self.index_block.write()
+            self.prepare_for_git()
+            if layout.CONFIG in made:
+                claim_as_first(workspace)
         return made
+
+    def prepare_for_git(self) -> None:
+        """Memory works without it, so a file that we cannot add to only earns a warning."""
+        try:
+            prepare_for_git(self.workspace)
+        except (Unreadable, OverLimit, Unavailable) as error:
+            self.workspace.warn(str(error))
 
     def likely_language(self, name: str = "") -> str:
         """For an owner who has not said: that of their name, their own MEMORY.md or their locale."""
@@ -114,7 +126,7 @@ class Notebook:
         marks: Marks = NO_MARKS,
     ) -> Saved:
         """Put one fact in its one home, unless it is there. `when` and `source` are its message's."""
-        entry = Entry(checked(text), when, checked_tag(tag), source, marks=marks)
+        entry = Entry(checked_lines(text), when, checked_tag(tag), source, marks=marks)
         with self.workspace.change("observe"):
             entry, home = self.corrections.with_revival(entry), self.home(entry.tag)
             saved = home.add(entry)
@@ -182,6 +194,10 @@ class Notebook:
     def relevance(self, texts: list[str]) -> list[float]:
         """Decides what leaves core first. Here it is the oldest; `Memory` scores by recent work."""
         return [float(position) for position in range(len(texts))]
+
+    def to_dos(self) -> list[Event]:
+        """The open, dated checkboxes. Only a search knows which notes are recalled."""
+        return []
 
     def index_is_public(self) -> bool:
         """Only a host can show MEMORY.md to someone else."""

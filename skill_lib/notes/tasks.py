@@ -85,7 +85,12 @@ def parse_cards(lines: list[str]) -> tuple[list[str], list[Task]]:
 
 def is_from_a_turn(text: str) -> bool:
     """Whether a card's line may be a copy of the conversation. What was written on purpose is not."""
-    return _labels().get(re.split("[:：]", text)[0].casefold()) in ("task", "said", "since", "heard_next")
+    return part_of(text) in ("task", "said", "since", "heard_next")
+
+
+def part_of(text: str) -> str:
+    """Which part of a card a line's own words are; empty for a remark."""
+    return _labels().get(re.split("[:：]", text)[0].casefold(), "")
 
 
 @cache

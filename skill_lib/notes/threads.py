@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date
 
-from skill_lib.notes.entries import Entry, flatten
+from skill_lib.notes.entries import Entry, shown
 from skill_lib.notes.identity import Superseded, names_of
 from skill_lib.store.words import Words
 from skill_lib.text import lexicon
@@ -70,7 +70,7 @@ def has_ended(entry: Entry, today: date) -> bool:
 
 
 def _shown(entry: Entry, limit: int) -> str:
-    text = clip(flatten(entry.text), limit)
+    text = clip(shown(entry.text), limit)
     text = text.rstrip(".。") if entry.is_captured else text
     return with_dates(text, entry.when.date()) if entry.when else text
 

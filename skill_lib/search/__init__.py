@@ -10,7 +10,9 @@ from skill_lib.store.errors import BadInput
 from skill_lib.store.workspace import Workspace
 
 if TYPE_CHECKING:
+    from skill_lib.notes.agenda import Event
     from skill_lib.search.finder import Finder
+    from skill_lib.search.to_dos import ToDos
     from skill_lib.store.host import Host
 
 
@@ -28,8 +30,20 @@ class Library(Notebook):
 
         return Finder(self, self.host, self._mode)
 
+    @cached_property
+    def _to_dos(self) -> ToDos:
+        from skill_lib.search.to_dos import ToDos
+
+        return ToDos(self)
+
+    def to_dos(self) -> list[Event]:
+        return self._to_dos.open()
+
     def index_is_public(self) -> bool:
         return self.host.shows_index_to_others(self.workspace)
+
+    def catch_up(self) -> None:
+        """`Memory` puts in order what has come from another machine."""
 
     def force_mode(self, mode: str | None) -> None:
         """Search in that mode whatever the setting. "standard" fetches the model now, or raises."""

@@ -1,7 +1,11 @@
 """The short list that is worth ranking: good keyword matches, near vectors, and the lines around them."""
 
+from __future__ import annotations
+
 from datetime import date
+from functools import cache
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from skill_lib.notes.identity import Superseded
 from skill_lib.notes.kinds import HOME_TAGS
@@ -13,7 +17,10 @@ from skill_lib.search.ranking import Closeness, rank
 from skill_lib.store.errors import BadInput
 from skill_lib.text.dates import find_date
 from skill_lib.text.periods import Period
-from skill_lib.text.terms import terms
+from skill_lib.text.terms import fold, terms
+
+if TYPE_CHECKING:
+    from skill_lib.notes.projects import Project
 
 SHORT_LIST = 100  # longer finds a little more and costs time in proportion
 _PAGES = 8  # read on while repeats and corrected facts crowd the list
@@ -117,7 +124,9 @@ def search_filter(tag: str | None, source: str | None, kind: str | None, as_of: 
     if tag:
         # An entry of decisions.md is a decision, though its own tag says who made it.
         home = next((path for path, home_tag in HOME_TAGS.items() if home_tag == tag.lower()), "")
-        where = where.also("tag = ? OR path = ?", tag.lower(), home)
+        hashtag = fold(tag).lstrip("#")  # client is also client/acme, as in Obsidian
+        is_tagged = "tag = ? OR path = ? OR instr(hashtags, ?) OR instr(hashtags, ?)"
+        where = where.also(is_tagged, tag.lower(), home, f" {hashtag} ", f" {hashtag}/")
     if source:
         where = where.also("instr(lower(path), lower(?))", source.replace("\\", "/"))
     if kind:
@@ -125,6 +134,13 @@ def search_filter(tag: str | None, source: str | None, kind: str | None, as_of: 
     if as_of:
         where = where.also("date <= ?", as_of.isoformat())
     return where
+
+
+def in_project(reader: Reader, project: Project, where: Where) -> Where:
+    """Its Brain's lines, and those that name it, themselves or by their note or their headings."""
+    rows = reader.select("key, path, aliases, heading, lead, hashtags, content")
+    is_named = cache(project.first_mention)
+    return among((key for key, *texts in rows if any(map(is_named, filter(None, texts)))), where)
 
 
 def recall_filter(*, with_saved_chats: bool) -> Where:

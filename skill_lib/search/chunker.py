@@ -7,9 +7,11 @@ from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
+from skill_lib.notes import multiline
 from skill_lib.notes.entries import digest, fingerprint, parse_entry
 from skill_lib.notes.identity import identity, subject_of
 from skill_lib.notes.kinds import HOME_TAGS, KINDS
+from skill_lib.notes.learnings import FIX_HEADING
 from skill_lib.notes.tasks import is_from_a_turn
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.items import cleaned, items_of
@@ -18,13 +20,16 @@ from skill_lib.text import lexicon, markdown
 from skill_lib.text.dates import DATE, find_date_in_title
 from skill_lib.text.learned.meaning import BITS, Meaning
 from skill_lib.text.markdown import lines_of
+from skill_lib.text.properties import ALIASES, properties_of, tags_of_note, values_of
+from skill_lib.text.secrets import redact
 from skill_lib.text.sentences import QUESTION_MARKS, is_bare_question, is_off_the_record
-from skill_lib.text.terms import STOP_WORDS, is_cjk
+from skill_lib.text.terms import STOP_WORDS
 
 CHUNK_CHARACTERS = 600  # longer keeps more facts whole; shorter fits more hits into one recall
-_BREAKS = (re.compile(r".*(?:[.!?;] |[。！？；])"), re.compile(r".*[ ，、]"))
+_BLOCK_CHARACTERS = 4_000  # of an entry of several lines, which is of use only whole
+_ALIAS_CHARACTERS = 200
+_BREAKS = (re.compile(r"(?s).*\n"), re.compile(r".*(?:[.!?;] |[。！？；])"), re.compile(r".*[ ，、]"))
 
-_RECALLED_FROM = tuple(f"{folder}/" for folder in layout.NOTE_FOLDERS)
 _HOME_TYPES = {kind.path: kind.type for kind in KINDS if kind.type}
 _HOME_TYPES |= dict.fromkeys(("TOOLS.md", "CAPABILITIES.md"), "capability")
 _DATE_IN_TITLE = re.compile(rf"[\[(（]?{DATE}(?:[ T]\d\d?:\d\d(?::\d\d)?)?[\])）]?")
@@ -52,12 +57,17 @@ def stand_alone(path: str, text: str) -> bool:
     )
 
 
-def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list[Chunk]:
+def chunks_of(
+    path: str, text: str, skipped: int = 0, position: int = 0, *, is_recalled: bool = True
+) -> list[Chunk]:
     """The first `skipped` lines gave `position` chunks, and may be left out if the rest `stand_alone`."""
-    lines = lines_of(text)
+    lines = multiline.as_read(lines_of(text))
+    properties = properties_of(lines)
+    aliases = redact(" ".join(values_of(properties, ALIASES)))[:_ALIAS_CHARACTERS]
+    file_tags = tags_of_note(lines, properties)
     file_date = _date_of_file(path, lines)
     is_log = path.startswith(layout.CONVERSATIONS)
-    file_traits = _traits_of_file(path, text)
+    file_traits = _traits_of_file(text) if is_recalled else 0
     file_type = _HOME_TYPES.get(path, "daily_log" if file_date else "general")
     seen: Counter[str] = Counter()
     chunks: list[Chunk] = []
@@ -83,6 +93,9 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
             is_from_a_turn(line.text[start:].lstrip("# ")) or parse_entry(lines[number - 1]).source
         ):
             traits |= Trait.SAID
+        if path.startswith(layout.LESSONS) and any(map(FIX_HEADING.search, _under_its_title(line.above))):
+            traits |= Trait.FIX
+        hashtags = "".join(f" {tag} " for tag in dict.fromkeys((*file_tags, *line.hashtags)))
         is_said = bool(start) and (
             is_log or ("-->" in lines[number - 1] and parse_entry(lines[number - 1]).is_captured)
         )
@@ -103,6 +116,8 @@ def chunks_of(path: str, text: str, skipped: int = 0, position: int = 0) -> list
                 whole = (whole[0], identity(piece[start:]))
             about = (date, time, tag, kind, *whole, "", traits | _traits_of(piece[start:]))
             chunk = Chunk(path, chunk_id, piece, start, heading, number, position + len(chunks), *about)
+            if aliases or hashtags:
+                chunk = chunk._replace(aliases=aliases, hashtags=hashtags)
             if not is_said:
                 lead = "" if file_traits & Trait.SAVED_CHAT else line.lead  # it may be off the record
                 chunk = chunk._replace(lead=lead, header=line.header, unit=line.unit, frame=line.frame)
@@ -122,14 +137,19 @@ def _said() -> Any:
 
 def _pieces(text: str) -> Iterator[str]:
     """A long line, cut at the ends of sentences where it has any."""
-    start = 0
-    while len(text) - start > CHUNK_CHARACTERS:
-        window = (start + CHUNK_CHARACTERS // 3, start + CHUNK_CHARACTERS)
+    start, size = 0, _BLOCK_CHARACTERS if "\n" in text else CHUNK_CHARACTERS
+    while len(text) - start > size:
+        window = (start + size // 3, start + size)
         cut = next((found.end() for pattern in _BREAKS if (found := pattern.match(text, *window))), window[1])
         if piece := text[start:cut].strip():
             yield piece
         start = cut
     yield text[start:].strip()
+
+
+def _under_its_title(titles: tuple[str, ...]) -> tuple[str, ...]:
+    """A lesson's own title has a date, in its id if not in its words."""
+    return titles[next((at + 1 for at, title in enumerate(titles) if _find_date(title)), len(titles)) :]
 
 
 @lru_cache(maxsize=8)
@@ -149,10 +169,8 @@ def _find_date(title: str) -> str:
     return str(find_date_in_title(title) or "")
 
 
-def _traits_of_file(path: str, text: str) -> int:
+def _traits_of_file(text: str) -> int:
     """The host saves the ends of chats into memory/, those of groups too."""
-    if not path.startswith(_RECALLED_FROM):
-        return 0
     if not (key := SESSION_KEY.search(text, 0, 1000)):
         return Trait.RECALLABLE
     is_shared = _SHARED_KEY.search(key[1]) or _GROUP_ENVELOPE.search(text)
@@ -167,6 +185,5 @@ def _traits_of(text: str) -> int:
         | Trait.ONLY_ASKS * (asks and text.endswith(QUESTION_MARKS))
         | Trait.NUMBER * bool(_DIGIT.search(text))
         | Trait.TIME * bool(words & _TIME_WORDS or _TIME.search(text))
-        | Trait.CJK * is_cjk(text)
         | Trait.CHANGE * bool(words & _CHANGE_WORDS or _CHANGE.search(text))
     )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from skill_lib.notes.conversation import ASSISTANT
 from skill_lib.notes.identity import Superseded
+from skill_lib.notes.multiline import on_one_line
 from skill_lib.search.hits import Chunk, Trait
 from skill_lib.store import layout
 from skill_lib.text import lexicon
@@ -100,6 +101,7 @@ def recency(line: Citation) -> tuple[date, int]:
 
 
 def plain(text: str) -> str:
+    text = on_one_line(text)
     return " ".join(_DECORATION.sub("", _LINK.sub(lambda link: link[1] or link[2], text)).split())
 
 

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 FILE_NAME = "keywords.sqlite"
 # Raise it with any change to the tables, chunking, masking or small models: older caches are then rebuilt.
-_VERSION = 14
+_VERSION = 15
 _WAIT_SECONDS = 120  # for another process's first index of a very large workspace
 _CACHE_KILOBYTES = 600  # the system caches the file too
 _IN_MEMORY = (0, 0)
@@ -26,7 +26,7 @@ _TABLES = {
     "chunks": """TABLE chunks(key INTEGER PRIMARY KEY, id TEXT, content TEXT, start INT, heading TEXT,
         line INT, position INT, date TEXT, time TEXT, tag TEXT, type TEXT, fingerprint TEXT, identity TEXT,
         vector TEXT, traits INT, signs BLOB, reading TEXT, about TEXT, due TEXT, lead TEXT,
-        header TEXT, unit INT, frame TEXT)""",
+        header TEXT, unit INT, frame TEXT, aliases TEXT, hashtags TEXT)""",
     "words": """VIRTUAL TABLE words
         USING fts5(body, heading, side, content='', columnsize=0, tokenize='porter unicode61')""",
     "facts": "TABLE facts(name TEXT PRIMARY KEY, value)",

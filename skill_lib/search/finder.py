@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import semantic
-from skill_lib.search.candidates import SHORT_LIST, as_day, gather, search_filter
+from skill_lib.search.candidates import SHORT_LIST, as_day, gather, in_project, search_filter
 from skill_lib.search.found import Found
 from skill_lib.search.hits import MOST_HITS, Chunk, Detail, Hit
 from skill_lib.search.index import KeywordIndex, Reader, Where
@@ -68,6 +68,7 @@ class Finder:
         type: str | None = None,
         min_score: float | None = None,
         as_of: date | str | None = None,
+        project: str | None = None,
     ) -> list[Hit]:
         if not query.strip():
             raise BadInput("The query is empty.", "Give some words to search for.")
@@ -76,7 +77,11 @@ class Finder:
         if not 0 < top_k <= MOST_HITS:
             raise BadInput(f"top_k is {top_k}.", f"Ask for 1 to {MOST_HITS} hits; `export` gives everything.")
         day = as_day(as_of)
-        found = self.find(query, top_k, search_filter(tag, source, type, day), day)
+        where = search_filter(tag, source, type, day)
+        if project is not None:
+            named = self._notebook.brains.project(project)
+            where = self._index.read(lambda reader: in_project(reader, named, where))
+        found = self.find(query, top_k, where, day)
         return [hit for hit in found.hits(found.ranked[:top_k]) if hit.score >= (min_score or 0)]
 
     def recall(self, prompt: str, context: str = "") -> str:

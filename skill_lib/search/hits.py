@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from skill_lib.notes.identity import MAY_BE_LINKED, Superseded
+from skill_lib.notes.multiline import on_one_line
 from skill_lib.store import layout
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
@@ -39,7 +40,7 @@ class Trait:
     NUMBER = 8
     TIME = 16  # says when
     HEADING = 32
-    CJK = 64
+    FIX = 64  # what mended a lesson's error
     CHANGE = 128  # says that something is no longer as it was
     SAVED_CHAT = 256  # from a chat that the host saved
     SAID = 512  # from our log of the conversation, or a copy of that; `said/` recalls these
@@ -76,6 +77,9 @@ class Chunk(NamedTuple):
     header: str = ""  # of its table
     unit: int = 0  # the line at which its procedure, code block or wrapped sentence begins
     frame: str = ""  # for code, the bare brackets around it, and its indent as a blank row
+    # Of its note, and of itself and the lines above it.
+    aliases: str = ""
+    hashtags: str = ""  # each between spaces
 
     @property
     def text(self) -> str:
@@ -100,7 +104,7 @@ class Chunk(NamedTuple):
         """What it stands under: its file's name, its headings, its lead-in and its tag."""
         tag = "" if self.source.startswith(layout.CONVERSATIONS) else self.tag
         lead = "" if self.about else self.lead[:LEAD_CHARACTERS]
-        return f"{self.name} {self.heading} {lead} {tag}"
+        return f"{self.name} {self.aliases} {self.heading} {lead} {tag}"
 
     @property
     def passage(self) -> str:
@@ -177,7 +181,7 @@ class Hit(NamedTuple):
             "id": self.id,
             "source": self.source,
             "score": round(self.score, 4),
-            "summary": clip(self.content, SUMMARY_CHARACTERS),
+            "summary": clip(on_one_line(self.content), SUMMARY_CHARACTERS),
             "tag": self.tag,
         }
 

@@ -10,7 +10,7 @@ from skill_lib.notes.entries import digest
 from skill_lib.search.database import Database, add_indexes, make_tables, transaction
 from skill_lib.search.hits import POSITION_BITS, Chunk
 from skill_lib.search.query import index_words
-from skill_lib.search.scanner import searchable_notes
+from skill_lib.search.scanner import recalled, searchable_notes
 from skill_lib.store.workspace import Progress, Workspace
 
 T = TypeVar("T")
@@ -155,7 +155,9 @@ class KeywordIndex:
         if version != self._known[0]:
             self._known = (version, dict(db.execute("SELECT path, stamp FROM files")))
         known = self._known[1]
-        stamps = searchable_notes(self._workspace)
+        is_recalled = recalled(self._workspace)
+        # The lowest bit has a note read again when the setting takes it in or leaves it out.
+        stamps = {p: stamp & ~1 | is_recalled(p) for p, stamp in searchable_notes(self._workspace).items()}
         if stamps == known and min(stamps.values(), default=0) >= 0 and not again:
             return
         self._known = (None, {})
@@ -182,14 +184,15 @@ class KeywordIndex:
         text, problem = ("", "") if stamp is None else self._workspace.read_what_can_be(path)
         db.execute("INSERT OR IGNORE INTO files(path) VALUES (?)", (path,))
         number, old_digest = db.execute("SELECT number, digest FROM files WHERE path = ?", (path,)).fetchone()
-        new_digest = _digest(problem + text)
+        is_recalled = bool(stamp and stamp & 1)
+        new_digest = _digest(problem + text) + "!" * (not is_recalled)
         if forced or stamp is None or new_digest != old_digest:
             known = text[: int((old_digest or "0").partition(" ")[0])]
             has_grown = not forced and known.endswith("\n") and _digest(known) == old_digest
             # Reading a statement takes a millisecond, and these files grow with each turn.
             goes_on = has_grown and stand_alone(path, text[known.rfind("\n", 0, -1) + 1 :])
             skipped, kept = (known.count("\n"), _count(db, number)) if goes_on else (0, 0)
-            _replace_chunks(db, number, chunks_of(path, text, skipped, kept), kept)
+            _replace_chunks(db, number, chunks_of(path, text, skipped, kept, is_recalled=is_recalled), kept)
         if stamp is None:
             db.execute("DELETE FROM files WHERE number = ?", (number,))
         else:

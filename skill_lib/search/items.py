@@ -13,6 +13,7 @@ from skill_lib.search.quoting import CLOSE, OPEN
 from skill_lib.text import markdown, outline
 from skill_lib.text.budget import clip
 from skill_lib.text.markdown import LABEL_CHARS, Role, cells
+from skill_lib.text.properties import Property, properties_of, tags_in
 from skill_lib.text.secrets import MASK, redact
 
 _LEAD_CHARS = 600
@@ -40,6 +41,10 @@ _HIDDEN_SPANS = (
     ),
     (re.compile("-----BEGIN[ A-Z0-9]{0,30}PRIVATE KEY[ A-Z]{0,10}-----$"), re.compile("-----END")),
 )
+# A property that only a program reads, or that dates the note.
+_BOOKKEEPING = re.compile(
+    r"(?i)(?:date|created|updated|modified).*|generator|origin|u?u?id|cssclass(?:es)?|layout|publish|position"
+)
 _TRAITS = {Role.HEADING: Trait.HEADING, Role.LABEL: Trait.HEADING, Role.CODE: Trait.CODE}
 _HEADER_CHARS = 200
 _MOST_BARE = 12
@@ -56,10 +61,14 @@ class Item(NamedTuple):
     header: str
     unit: int
     frame: str
+    hashtags: tuple[str, ...] = ()
 
 
 def items_of(lines: list[str]) -> Iterator[Item]:
-    """The lines that say something, each with the headings, parent bullets or table header above it."""
+    """The lines that say something, each with the headings, parent bullets or table header above it.
+
+    `lines` are those of `multiline.as_read`.
+    """
     hidden = _hidden_lines(lines)
     lines = ["" if index in hidden else cleaned(line) for index, line in enumerate(lines)]
     titles: dict[int, str] = {}  # what each line is called by those under it
@@ -67,6 +76,7 @@ def items_of(lines: list[str]) -> Iterator[Item]:
     title, turns = outline.title_in_frontmatter(walked), outline.turns(walked)
     lead_ins, units = outline.lead_ins(walked), outline.units(walked)
     masked: dict[int, str] = {}
+    yield from filter(None, (_property(each, title) for each in properties_of(lines)))
     for line in walked:
         is_numbered = line.role is Role.BULLET and _NUMBERED.match(line.raw.strip())
         text = line.raw.strip() if is_numbered else line.text
@@ -89,7 +99,20 @@ def items_of(lines: list[str]) -> Iterator[Item]:
             frame = _frame(line, walked) if line.role is Role.CODE else ""
             traits = _TRAITS.get(line.role, 0) | Trait.TURN * (line.at in turns)
             traits |= Trait.STEP * outline.is_step(line)
-            yield Item(line.at + 1, text, above, traits, lead, clip(header, _HEADER_CHARS), unit, frame)
+            tagged = () if line.role is Role.CODE else (line, *line.above)
+            tags = tuple(tag for each in tagged for tag in tags_in(each.text))
+            yield Item(line.at + 1, text, above, traits, lead, clip(header, _HEADER_CHARS), unit, frame, tags)
+
+
+def _property(found: Property, title: str) -> Item | None:
+    values = ", ".join(_masked_under(found.key, value) for value in found.values if value)
+    if _BOOKKEEPING.fullmatch(found.key) or not _SAYS_SOMETHING.search(values):
+        return None
+    is_title = values == title
+    text = redact(f"{found.key}: {values}")
+    return Item(
+        found.span.start + 1, text, (), Trait.HEADING * is_title, "" if is_title else title, "", 0, ""
+    )
 
 
 def _frame(line: markdown.Line, walked: list[markdown.Line]) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from skill_lib.notes import multiline
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import parse_entry, wording
 from skill_lib.search.hits import Chunk, Hit, Trait
@@ -24,6 +25,7 @@ CLOSE = f"</{TAG}>"
 TITLE_CHARACTERS = 40  # enough to tell whose "port 8080" it is
 SOURCE_CHARACTERS = 100
 _SHORTEST_LINE = 35
+_POINTER_CHARACTERS = 200
 _BRACKETED_DAY = lexicon.pattern(r" \(\d{4}-\d\d-\d\d(?: – [\d-]+)?\)")
 
 # What could open or close a tag, a chat template's turn, or the quotation itself.
@@ -74,7 +76,7 @@ class Quotes:
         return [chunk.as_hit(self._scores[chunk.id]) for chunk in chunks]
 
     def may_fit(self, chunk: Chunk) -> bool:
-        return len(chunk.text) + _SHORTEST_LINE // 2 < self.room
+        return "\n" in chunk.content or len(chunk.text) + _SHORTEST_LINE // 2 < self.room
 
     def is_new(self, chunk: Chunk) -> bool:
         return not (self._is_held(chunk) or self._is_quoted(chunk))
@@ -84,8 +86,19 @@ class Quotes:
         for choice in choices:
             if self.room - leaving < _SHORTEST_LINE:
                 return
+            if "\n" in choice.chunk.content and not self._fits_whole(choice.chunk, self.room - leaving):
+                choice = self._as_pointer(choice)
             if len(choice.chunk.text) < self.room - leaving:  # this only spares quoting what cannot fit
                 self._add(choice, self.room - leaving)
+
+    def _fits_whole(self, chunk: Chunk, room: int) -> bool:
+        return self._size(Quote(Choice(chunk, 0, []), (chunk,))) <= room
+
+    def _as_pointer(self, choice: Choice) -> Choice:
+        """Half a procedure would pass for the whole."""
+        first, *rest = multiline.rows(choice.chunk.content)
+        content = self._words.say("recall.too_long", first=clip(first, _POINTER_CHARACTERS), count=len(rest))
+        return choice._replace(chunk=choice.chunk._replace(content=content, start=0), unit=())
 
     def _add(self, choice: Choice, room: int) -> None:
         chunk, later = choice.chunk, choice.later
@@ -157,7 +170,9 @@ def _quoted(chunks: Sequence[Chunk]) -> str:
             parts.append("…" if is_joined else f"[:{chunk.line}]")
         if not is_joined:
             parts += _subject(chunk, before)
-        parts += _rows(chunk, " ".join(each.content for each in (chunk, *rest)))
+        parts += _rows(
+            chunk, ("\n" if "\n" in chunk.content else " ").join(each.content for each in (chunk, *rest))
+        )
         before = rest[-1] if rest else chunk
     return " ".join(parts)
 
@@ -178,6 +193,8 @@ def _subject(chunk: Chunk, before: Chunk | None) -> list[str]:
 
 def _rows(chunk: Chunk, text: str) -> list[str]:
     """In «», not ", which a quoted command must keep. Code keeps its indent and its bare brackets."""
+    if "\n" in text:
+        return [f"«{' ' * indent(row)}{inert(row)}»" for row in multiline.rows(text)]
     rows = chunk.frame.split("\n") if chunk.traits & Trait.CODE else [""]
     return [f"«{' ' * indent(row)}{inert(row.strip() or text)}»" for row in rows]
 

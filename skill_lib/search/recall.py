@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search.candidates import recall_filter
-from skill_lib.search.hits import Chunk
+from skill_lib.search.hits import Chunk, Trait
 from skill_lib.search.index import ANYWHERE, KeywordIndex, Reader, Where
 from skill_lib.search.query import key_sentence, typed_ends
 from skill_lib.search.quoting import Choice, Quotes
@@ -18,6 +18,7 @@ from skill_lib.text.budget import both_ends, unfenced
 from skill_lib.text.sentences import is_small_talk
 
 if TYPE_CHECKING:
+    from skill_lib.notes.agenda import Event
     from skill_lib.search.found import Found
     from skill_lib.search.vectors import Neighbours
 
@@ -45,7 +46,7 @@ class Recall:
         quotes = Quotes(self._notebook.workspace.words, f"{context}\n{prompt}")
         if is_small_talk(prompt):
             return quotes
-        if not self._index.read(_has_conversation):  # then no model need be loaded
+        if not (self._index.read(_has_conversation) or self._notebook.to_dos()):  # no model need be loaded
             quotes.fill(self._from_notes(prompt, self._finder.nearest(prompt, fresh=False)))
             return quotes
         from skill_lib.search.said.choosing import chosen
@@ -62,10 +63,9 @@ class Recall:
         def fill(reader: Reader) -> None:
             pool = gather(reader, asked, hidden, closeness)
             later = Later(reader, pool, hidden)
-            quotes.fill(_on_the_agenda(reader, [event.line for event in events]))
-            needed = sum(
-                len(c.content) + _NOTE_LINE_CHARS for each in notes for c in each.unit or [each.chunk]
-            )
+            quotes.fill(_on_the_agenda(reader, events))
+            wanted = {chunk for each in notes for chunk in each.unit or [each.chunk]}
+            needed = sum(len(chunk.content) + _NOTE_LINE_CHARS for chunk in wanted)
             quotes.fill(
                 chosen(reader, pool, closeness, hidden, later, quotes),
                 leaving=min(needed, quotes.room // 2),
@@ -97,11 +97,26 @@ class Recall:
                 ("unit", chunk.unit) if chunk.unit else ("line", chunk.line)
             )  # a long one has pieces
             around = self._notes.also("key BETWEEN ? AND ?", key - _LONGEST_UNIT, key + _LONGEST_UNIT)
-            mates = reader.chunks(around.also(f"{column} = ?", value)).values() if is_whole else ()
+            mates = self._error_and_fix(reader, chunk, around)
+            if is_whole and not mates:
+                mates = list(reader.chunks(around.also(f"{column} = ?", value)).values())
             unit = tuple(each.without(hidden) for each in mates if not each.is_among(hidden))
             return Choice(chunk, score, reasons[key], unit=unit)
 
         return self._index.read(lambda reader: [choice(reader, *each) for each in wanted], fresh=False)
+
+    def _error_and_fix(self, reader: Reader, chunk: Chunk, around: Where) -> list[Chunk]:
+        """Neither is of use without the other."""
+        is_lesson = chunk.source.startswith(layout.LESSONS)
+        lesson = self._notebook.learnings.at(chunk.source, chunk.line) if is_lesson else None
+        if not (lesson and lesson.fix):
+            return []
+        own = reader.chunks(around.also("line BETWEEN ? AND ?", lesson.start + 2, lesson.end)).values()
+        return [
+            each
+            for each in own
+            if each.text.removeprefix("\\") in (lesson.fix if each.traits & Trait.FIX else lesson.summary)
+        ]
 
 
 def with_its_subject(prompt: str, before: str) -> str:
@@ -113,14 +128,11 @@ def with_its_subject(prompt: str, before: str) -> str:
 
 
 def _has_conversation(reader: Reader) -> bool:
-    return bool(reader.keys(ANYWHERE.also("about > ''"), 1) or _agenda(reader))
+    return bool(reader.keys(ANYWHERE.also("about > ''"), 1) or reader.of_file(layout.AGENDA))
 
 
-def _agenda(reader: Reader) -> dict[int, Chunk]:
-    """By line."""
-    return {chunk.line: chunk for chunk in reversed(reader.of_file(layout.AGENDA))}
-
-
-def _on_the_agenda(reader: Reader, lines: list[int]) -> Iterator[Choice]:
-    chunks = _agenda(reader) if lines else {}
-    return (Choice(chunks[line], 1.0, ["due"]) for line in lines if line in chunks)
+def _on_the_agenda(reader: Reader, events: list[Event]) -> Iterator[Choice]:
+    paths = {event.path for event in events}
+    chunks = {(path, chunk.line): chunk for path in paths for chunk in reversed(reader.of_file(path))}
+    found = (chunks.get((event.path, event.line)) for event in events)
+    return (Choice(chunk, 1.0, ["due"]) for chunk in found if chunk)

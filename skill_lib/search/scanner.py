@@ -13,14 +13,19 @@ from skill_lib.notes.kinds import ROLLING
 from skill_lib.store import layout
 from skill_lib.store.errors import Unreadable
 from skill_lib.store.links import dead_link
+from skill_lib.store.sync import is_conflict_copy
 from skill_lib.store.workspace import Workspace
+from skill_lib.text import lexicon
 
 _CLOCK_TICK_NS = 50_000_000
 _COARSE_CLOCK_TICK_NS = 2_000_000_000  # FAT and HFS+ keep whole seconds
 
 _SUFFIXES = (".md", ".markdown")
+_RECALLED_FOLDERS = tuple(f"{folder}/" for folder in layout.NOTE_FOLDERS)
 _MACHINE_FILES = frozenset({*ROLLING, "DREAMS.md", "dreams.md"})
 _MACHINE_FOLDERS = frozenset({"skills", "memory/dreaming"})
+_OF_A_PROGRAM = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "SKILL.md")
+_TEMPLATES = lexicon.pattern(r"(?i)[\W\d_]*{templates_folder}")
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
 
 
@@ -60,7 +65,26 @@ def scan(
 
 
 def searchable_notes(workspace: Workspace) -> dict[str, int]:
-    return scan(workspace, workspace.config["index.exclude"])
+    stamps = scan(workspace, workspace.config["index.exclude"])
+    return {path: stamp for path, stamp in stamps.items() if not is_conflict_copy(workspace.root, path)}
+
+
+def recalled(workspace: Workspace) -> Callable[[str], bool]:
+    """Tells whether a note's lines may be put beside a prompt."""
+    included = _matcher(workspace.config["recall.include"])
+    return lambda path: path.startswith(_RECALLED_FOLDERS) or bool(included and included(path))
+
+
+def own_folders(workspace: Workspace) -> list[str]:
+    """The top folders that hold the owner's own notes: not recalled, no code project, and no templates."""
+    is_recalled, root = recalled(workspace), workspace.root
+    tops = {
+        path.partition("/")[0]
+        for path in searchable_notes(workspace)
+        if "/" in path and not is_recalled(path)
+    }
+    notes = (top for top in tops if not any(os.path.exists(root / top / name) for name in _OF_A_PROGRAM))
+    return sorted(top for top in notes if not _TEMPLATES.fullmatch(top))
 
 
 def every_note(workspace: Workspace) -> dict[str, int]:

@@ -28,6 +28,18 @@ class Record(NamedTuple):
         return list(dict.fromkeys(step["path"] for step in self.steps))
 
 
+class ChangedText(NamedTuple):
+    file: str
+    removed: list[str]
+    added: list[str]
+    moved_to: str = ""
+
+    def reversed(self) -> "ChangedText":
+        if self.moved_to:
+            return ChangedText(self.moved_to, [], [], self.file)
+        return ChangedText(self.file, self.added, self.removed)
+
+
 class Journal:
     """Callers that write hold the workspace's lock."""
 
@@ -68,12 +80,12 @@ class Journal:
         """Newest first."""
         return filter(None, map(self._read, reversed(self._numbers())))
 
-    def erase(self, matches: Callable[[str], bool]) -> None:
-        """Delete each record that stores a line which `matches`, or that is too damaged to tell."""
+    def erase(self, matches: Callable[[list[str]], bool]) -> None:
+        """Delete each record that stores a run of lines which `matches`, or that is too damaged to tell."""
         for number in self._numbers():
             steps = [step for path in self._paths(number) for step in _parse(path)]
-            lines = (line for step in steps for _, old, new, _ in step.get("hunks", ()) for line in old + new)
-            if not self._read(number) or any(map(matches, lines)):
+            runs = (run for step in steps for hunk in step.get("hunks", ()) for run in hunk[1:3])
+            if not self._read(number) or any(matches([line.rstrip("\r\n") for line in run]) for run in runs):
                 self._delete(number)
 
     def _prune(self, numbers: list[int], now: datetime) -> None:

@@ -30,6 +30,7 @@ ENHANCER_STORE = "knowledge-base/vectors/metadata.json"  # memory-enhancer's, wh
 
 OURS = ".memory-system"
 CONFIG = ".memory-system/config.json"
+MACHINE = ".memory-system/machine.json"  # settings that hold on this machine alone
 LOCK = ".memory-system/lock"
 WORKER_LOCK = ".memory-system/worker.lock"  # held while a worker serves this workspace
 FORGET_LOCK = ".memory-system/forget.lock"
@@ -46,6 +47,12 @@ CORRECTIONS = ".memory-system/corrections.jsonl"  # of format 1; only read
 FORGOTTEN = ".memory-system/forgotten.jsonl"
 MOVES = ".memory-system/moves.jsonl"
 
+# What we write on every machine, so that git must keep the lines of both. Patterns as in .gitattributes.
+JOINED = (
+    *(INDEX, CORE, WORKING_MEMORY, DECISIONS, PREFERENCES, ABOUT_THE_OWNER, AGENDA, ENTITIES, OBSERVATIONS),
+    *(HANDOFF, SESSION_STATE, WORKING_BUFFER, LEARNINGS, ERRORS, FEATURE_REQUESTS, CONFIG, FORGOTTEN, MOVES),
+    *(f"{NOTES}/[0-9][0-9][0-9][0-9]-*.md", f"{HANDOFFS}/*.md", f"{BRAINS}/**/*.md", f"{ARCHIVE}/**/*.md"),
+)
 NOTE_FOLDERS = (NOTES, LESSONS, PARA, CONVERSATIONS)
 # The host's and the owner's: no command writes these.
 NEVER_WRITTEN = ("SOUL.md", "AGENTS.md", "TOOLS.md")

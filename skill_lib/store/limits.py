@@ -5,6 +5,7 @@ INDEX_CHARS = 800
 MEMORY_FILE_CHARS = 1_500
 CORE_BYTES = 2_048  # the file stays under this
 BRAIN_BYTES = 1_024  # the file stays under this
+PROJECT_CHARS = 1_200  # a project's rules and open errors, after its Brain
 BRIEF_CHARS = 4_000
 RECALL_CHARS = 1_200
 HOST_SHOWS_CHARS = 20_000  # the host cuts a longer MEMORY.md, and our block may be in the part that it drops

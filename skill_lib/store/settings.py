@@ -1,7 +1,8 @@
-"""Every setting, with its default and the values it takes; and `config.json`, which holds those chosen."""
+"""Every setting, with its default and the values it takes; and the two files that hold those chosen."""
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -10,11 +11,14 @@ from skill_lib.store.edits import decode
 from skill_lib.store.errors import BadInput, Unreadable, named_os_errors
 from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES
 from skill_lib.store.writer import Writer
+from skill_lib.text.conflicts import is_marker
 from skill_lib.text.dates import zone_named
 from skill_lib.text.secrets import redact
 
-FORMAT_VERSION = 2
-_VERSION_KEY = "format_version"
+FORMAT_VERSION = 3
+VERSION_KEY = "format_version"
+# What `setup` finds out and installs is true of one machine, so these stay out of git.
+OF_ONE_MACHINE = ("mode", "mirror", "plugin.enabled", "schedule.enabled")
 
 
 class Setting(NamedTuple):
@@ -113,6 +117,7 @@ SETTINGS = {
     ),
     "capture.enabled": Setting(True, _flag, "Save facts from private turns without being asked."),
     "recall.enabled": Setting(True, _flag, "Put relevant old notes beside each private prompt."),
+    "recall.include": Setting([], _list, "More folders, files or glob patterns to recall from."),
     "log.enabled": Setting(True, _flag, "Keep the conversation log."),
     "log.assistant_days": Setting(90, _count, "Days that the assistant's lines stay in that log."),
     "slim.auto": Setting(False, _flag, "Keep MEMORY.md within 1,500 characters at each checkpoint."),
@@ -128,8 +133,8 @@ class Config:
 
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._path = writer.path(layout.CONFIG)
-        self._parsed: tuple[bytes | None, dict[str, Any]] = (None, {})
+        self._paths = {path: writer.path(path) for path in (layout.CONFIG, layout.MACHINE)}
+        self._parsed: tuple[object, dict[str, Any]] = (None, {})
 
     def __getitem__(self, key: str) -> Any:
         return self.chosen().get(key, _setting(key).default)
@@ -139,19 +144,23 @@ class Config:
 
     def chosen(self) -> dict[str, Any]:
         with named_os_errors():
-            data = disk.read(self._path)
+            shared, own = data = [disk.read(file) for file in self._paths.values()]
         if data != self._parsed[0]:
-            self._parsed = (data, _parse(data))
+            self._parsed = (data, _parse(shared, layout.CONFIG) | _parse(own, layout.MACHINE))
         return self._parsed[1]
 
     @property
+    def format_version(self) -> int:
+        return int(self.chosen().get(VERSION_KEY, FORMAT_VERSION))
+
+    @property
     def is_of_older_format(self) -> bool:
-        return bool(self.chosen().get(_VERSION_KEY, FORMAT_VERSION) < FORMAT_VERSION)
+        return self.format_version < FORMAT_VERSION
 
     def mark_format(self, version: int = FORMAT_VERSION) -> None:
         """Not journalled: an upgrade that was undone must not run again."""
         with self._writer.unjournalled():
-            self._merge({_VERSION_KEY: version})
+            self._merge({VERSION_KEY: version})
 
     def set(self, key: str, value: Any) -> Any:
         self.update({key: value})
@@ -163,13 +172,23 @@ class Config:
             self._merge(checked)
 
     def _merge(self, checked: dict[str, Any]) -> None:
-        def merged(data: bytes | None) -> bytes | None:
-            stored = _parse(data)
-            wanted = {_VERSION_KEY: FORMAT_VERSION, **stored, **checked}
-            text = json.dumps(wanted, ensure_ascii=False, indent=2) + "\n"
-            return data if wanted == stored else text.encode("utf-8", "replace")
+        """A setting that the owner put in this machine's file stays there."""
+        own = {*OF_ONE_MACHINE, *_parse(disk.read(self._paths[layout.MACHINE]), layout.MACHINE)}
+        for path in self._paths:
+            values = {
+                key: value for key, value in checked.items() if (key in own) == (path == layout.MACHINE)
+            }
+            self._writer.rewrite(path, partial(_with, values, path))
 
-        self._writer.rewrite(layout.CONFIG, merged)
+
+def _with(values: dict[str, Any], path: str, data: bytes | None) -> bytes | None:
+    """One setting to a line, and the version last: whichever lines git then joins, the commas are right."""
+    stored = _parse(data, path)
+    wanted = stored | values
+    if path == layout.CONFIG:
+        wanted[VERSION_KEY] = wanted.pop(VERSION_KEY, FORMAT_VERSION)
+    rows = (f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in wanted.items())
+    return data if wanted == stored else ("{\n" + ",\n".join(rows) + "\n}\n").encode("utf-8", "replace")
 
 
 def _setting(key: str) -> Setting:
@@ -191,29 +210,31 @@ def _checked(key: str, value: Any) -> Any:
         raise BadInput(f"{value!r} is not a value for {key}.", f"Give {error}.") from None
 
 
-def _parse(data: bytes | None) -> dict[str, Any]:
+def _parse(data: bytes | None, path: str) -> dict[str, Any]:
     if data is None:
         return {}
     try:
-        stored = json.loads(decode(data, layout.CONFIG))
+        if any(map(is_marker, (text := decode(data, path)).split("\n"))):
+            raise ValueError("a merge left conflict markers in it")
+        stored = json.loads(text)
         if not isinstance(stored, dict):
             raise ValueError("it is not a JSON object")
         values = dict(_flattened(stored))
     except (ValueError, RecursionError) as error:
-        raise _damaged(str(error)) from error
-    version = values.get(_VERSION_KEY, FORMAT_VERSION)
+        raise _damaged(path, str(error)) from error
+    version = values.get(VERSION_KEY, FORMAT_VERSION)
     if not isinstance(version, int):
-        raise _damaged(f"{_VERSION_KEY} must be a whole number")
+        raise _damaged(path, f"{VERSION_KEY} must be a whole number")
     if version > FORMAT_VERSION:
         raise Unreadable(
-            f"{layout.CONFIG} has format version {version}, and this release reads {FORMAT_VERSION}.",
+            f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.",
             "Update the skill: clawhub update memory-system.",
         )
     for key in values.keys() & SETTINGS.keys():
         try:
             values[key] = SETTINGS[key].parse(values[key])
         except ValueError as error:
-            raise _damaged(f"{key} must be {error}") from error
+            raise _damaged(path, f"{key} must be {error}") from error
     return values
 
 
@@ -226,8 +247,8 @@ def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}".lower(), value
 
 
-def _damaged(why: str) -> Unreadable:
+def _damaged(path: str, why: str) -> Unreadable:
     return Unreadable(
-        f"{layout.CONFIG} is damaged: {why}.",
+        f"{path} is damaged: {why}.",
         "Mend it in an editor, or delete it and run `init`; the notes are not affected.",
     )

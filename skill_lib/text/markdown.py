@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from skill_lib.text import lexicon
+from skill_lib.text import conflicts, lexicon
 
 FRONTMATTER_LINES = 200  # past this it is content
 # A heading's depth is its level. A label is below those, and text is below that by its indent.
@@ -22,6 +22,9 @@ _UPDATED = lexicon.pattern(r"(?i)\W{0,3}{updated_label}\W{1,4}\d")
 _UNDERLINE = lexicon.pattern(r"(?:={3,}|-{3,})\s*")
 _YAML_KEY = lexicon.pattern(r"[\w.\"'-][\w .\"'-]{0,40}:(\s|$)")
 _MARKS = lexicon.pattern(r"\]\([^()\s]{0,500}\)|https?://(?:www\.)?|\[[ xX]\]|\*\*|__|[`\[\]|]")
+_CODE_OR_COMMENT = lexicon.pattern(r"`[^`]{1,500}`|%%")
+_STAMPED = lexicon.pattern(r"- \[\d{4}-\d\d-\d\d[ \]]")
+_COMMENT_BY_HAND = lexicon.pattern(r"`[^`]{1,500}`|(?<![!-~])(%%(?:(?!%%).){1,2000}%%)(?![!-~])")
 _INLINE_FILE = lexicon.pattern(
     r"(?a)\bdata:[\w.+/=;-]{0,100};base64,[\w+/=%-]*(?:\r?\n[A-Za-z0-9+/=]{40,})*"
     r"|(?<![A-Za-z0-9+/])(?=[A-Za-z0-9+/]{200})(?=\S{0,200}[a-z])(?=\S{0,200}[G-Z])[A-Za-z0-9+/]+=*"
@@ -118,6 +121,10 @@ def is_filler(line: str) -> bool:
     return not bare.strip("-*_=|: \t") or (bare.startswith("<!--") and bare.find("-->") == len(bare) - 3)
 
 
+def is_fence(line: str) -> bool:
+    return _FENCE.match(line) is not None
+
+
 def fenced(lines: list[str]) -> set[int]:
     """Indexes of the lines in code fences. A fence that is never closed hides nothing."""
     inside: set[int] = set()
@@ -149,6 +156,33 @@ def frontmatter_end(lines: list[str]) -> int:
     return 0
 
 
+def visible(lines: list[str]) -> list[str]:
+    """Each line in its place, but without what is not for a reader: conflict markers and `%% comments %%`."""
+    hidden = conflicts.leftovers(lines)
+    shown = ["" if at in hidden else line for at, line in enumerate(lines)]
+    marks = [at for at, line in enumerate(shown) if "%%" in line]
+    code = fenced(shown) if marks else ()
+    opened: tuple[int, int] | None = None
+    spans = []
+    for at in (at for at in marks if at not in code):
+        # In what was saved from a command or a chat, %% is mostly code.
+        if not opened and (_STAMPED.match(shown[at]) or "\n" in shown[at]):
+            shown[at] = _COMMENT_BY_HAND.sub(lambda found: "" if found[1] else found[0], shown[at])
+            continue
+        for mark in (mark for mark in _CODE_OR_COMMENT.finditer(shown[at]) if mark[0] == "%%"):
+            spans += [(*opened, at, mark.end())] if opened else []
+            opened = None if opened else (at, mark.start())
+    if opened and not shown[opened[0]][: opened[1]].strip():  # Obsidian hides the rest of the note
+        spans.append((*opened, len(shown) - 1, len(shown[-1])))
+    kept: dict[int, list[str]] = {}
+    for first, start, last, end in spans:
+        for at in range(first, last + 1):
+            characters = kept.setdefault(at, list(shown[at]))
+            inside = slice(start if at == first else 0, end if at == last else None)
+            characters[inside] = [""] * len(characters[inside])
+    return ["".join(kept[at]).rstrip() if at in kept else line for at, line in enumerate(shown)]
+
+
 def without_inline_files(text: str) -> str:
     """Without the base64 of a pasted image or other file."""
     return _INLINE_FILE.sub("…", text) if len(text) > _SHORTEST_FILE else text
@@ -163,9 +197,9 @@ def cells(row: str) -> list[str]:
     return [cell.strip() for cell in row.strip("|").split("|")]
 
 
-def body_lines(text: str) -> list[str]:
+def body_lines(text: str, *, hidden_too: bool = False) -> list[str]:
     """What a note says, without its frontmatter, title, "Updated" line or filler."""
-    lines = lines_of(text)
+    lines = lines_of(text) if hidden_too else visible(lines_of(text))
     said = [line for line in lines[frontmatter_end(lines) :] if not is_filler(line)]
     if said and (heading(said[0]) or (0,))[0] == 1:
         del said[0]

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from skill_lib.text import lexicon
+from skill_lib.text import lexicon, markdown
 from skill_lib.text.markdown import TEXT_DEPTH, Line, Role, indent
 
 _NUMBER = lexicon.pattern(r"(?i)(\d{1,3})(?:\.(?!\d)|[)、）])|[-*+]? ?\*{0,2}{numbered_step}")
-_FENCE = lexicon.pattern(r"\s*(?:`{3,}|~{3,})")
 _LONGEST_TITLE = 200
 _WRAPPED = 60  # characters; no editor wraps a shorter line
 _FULL_STOP = lexicon.pattern(r"[.!?。！？]\W*$")
@@ -19,7 +18,7 @@ def is_step(line: Line) -> bool:
 
 
 def is_fence(line: Line) -> bool:
-    return line.role is Role.CODE and _FENCE.match(line.raw) is not None
+    return line.role is Role.CODE and markdown.is_fence(line.raw)
 
 
 def title_in_frontmatter(lines: Sequence[Line]) -> str:

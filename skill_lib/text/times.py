@@ -113,7 +113,7 @@ def _plain(text: str) -> str:
     return text.lower() if text.isascii() else "".join(map(_plain_character, text))
 
 
-@lru_cache(512)
+@lru_cache(2048)
 def _plain_character(character: str) -> str:
     plain = plainly_spelled(fold(character)).translate(_MARKS)
     return plain if len(plain) == 1 else character

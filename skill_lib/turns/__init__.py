@@ -10,14 +10,15 @@ from typing import TypeVar
 from skill_lib.capture import tool_lessons
 from skill_lib.capture.facts import on_the_record, spoken
 from skill_lib.notes.conversation import SILENCE
+from skill_lib.notes.entries import shown
 from skill_lib.search import Library
 from skill_lib.search.quoting import TAG
 from skill_lib.search.semantic.models import Embedder
-from skill_lib.store import layout
+from skill_lib.store import layout, sync
 from skill_lib.store.errors import BadInput, MemorySystemError, named_os_errors
 from skill_lib.store.host import ToolCall, Turn
-from skill_lib.text.budget import fence
-from skill_lib.text.secrets import redact
+from skill_lib.store.limits import RECALL_CHARS
+from skill_lib.text.budget import clip, fence
 from skill_lib.turns import keeping
 from skill_lib.turns.given import Draft, Given, greeting, restored
 from skill_lib.turns.reasons import Guesses
@@ -74,6 +75,8 @@ class Turns:
 
     def prepare(self, name: str) -> Session:
         """Bring our block in MEMORY.md up to date if a new brief is due, and else mend it if need be."""
+        with self.runner.guarded():
+            self._catch_up()
         library, session = self._library, self.sessions.renew(self.sessions.open(name))
         with self.runner.guarded():
             if session.brief is None and not session.index_is_fresh:
@@ -155,9 +158,8 @@ class Turns:
         """What to add to the result of a tool call that failed; empty if nothing was learned of it."""
         if not self._workspace.config["recall.enabled"]:
             return ""
-        lines = [
-            f"- [{old.id}] {redact(old.summary)}" for old in tool_lessons.lessons_for(self._library, call)
-        ]
+        lessons, fix_told = tool_lessons.lessons_for(self._library, call), self._library.errors.fix_told
+        lines = [clip(f"- [{old.id}] {shown(old.summary)}{fix_told(old)}", RECALL_CHARS) for old in lessons]
         return fence(TAG, [self._workspace.say("tools.lessons"), *lines]) if lines else ""
 
     def end(self, name: str) -> None:
@@ -219,6 +221,7 @@ class Turns:
     def _keep(self, session: Session, turn: Turn, recalled: list[str], *, is_running: bool = False) -> None:
         self._is_filed = False
         self._write(
+            self._library.catch_up,
             lambda: keeping.track_task(
                 self._library, session, turn, self.runner.embedder(), is_running=is_running
             ),
@@ -228,7 +231,17 @@ class Turns:
     def _file(self) -> None:
         library, self._is_filed = self._library, True
         filed = partial(library.session_log.add, "log_filed")
-        self._write(library.handoffs.file_open, library.working_buffer.clear, library.refresh_index, filed)
+        self._write(
+            library.catch_up,
+            library.handoffs.file_open,
+            library.working_buffer.clear,
+            library.refresh_index,
+            filed,
+        )
+
+    def _catch_up(self) -> None:
+        if sync.has_news(self._workspace):
+            self.runner.write(self._library.catch_up, urgent=True)
 
     def _write(self, *steps: Step, urgent: bool = False) -> None:
         self.runner.write(*steps, self.sessions.save, urgent=urgent)

@@ -26,7 +26,7 @@ MOST_BYTES, MOST_FILES = 1024**3, 100_000  # unpacked; 25 and 16 times a tenfold
 _MANIFEST = "memory-system-backup.json"
 # Records that say what the notes mean. The other state describes one machine, and is made anew.
 _CAPTURED = f"{layout.STATE}/captured.json"
-RECORDS = (layout.CONFIG, layout.CORRECTIONS, layout.FORGOTTEN, layout.MOVES, _CAPTURED)
+RECORDS = (layout.CONFIG, layout.MACHINE, layout.CORRECTIONS, layout.FORGOTTEN, layout.MOVES, _CAPTURED)
 _NOT_A_BACKUP_FIX = "Name a file that `backup` made."
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from skill_lib.notes import blocks
+from skill_lib.notes import blocks, multiline
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import COPIED_FROM, Entry, copied_from, digest, own_text, parse_entry
 from skill_lib.notes.identity import names_of
@@ -31,7 +31,7 @@ _SPACE_BY_CJK = rf" (?=[{CJK}\u3001-\u303f])|(?<=[{CJK}\u3001-\u303f]) "
 class Copy(NamedTuple):
     path: str
     number: int  # 1-based
-    text: str
+    text: str  # of an entry of several lines, the first has them all and the others are empty
 
     @property
     def entry(self) -> Entry:
@@ -114,7 +114,7 @@ class Copies:
 
     def hit(self, finder: Finder, hit_id: str) -> Copy:
         hit = finder.detail(hit_id).hit
-        return Copy(hit.source, hit.line, self.notes[hit.source][hit.line - 1])
+        return Copy(hit.source, hit.line, multiline.folded(self.notes[hit.source])[hit.line - 1])
 
     def message_behind(self, line: Copy) -> Copy | None:
         """The owner's message that a line of a task's card was made from."""
@@ -144,8 +144,8 @@ class Copies:
                 found.add(line)
         return self._with_what_follows(found)
 
-    def quotes(self, going: list[Copy], phrase: Phrase) -> list[Copy]:
-        """The other entries that show one of those lines, or the phrase, as what they replace."""
+    def quotes(self, going: list[Copy], holds_it: Callable[[str], bool]) -> list[Copy]:
+        """The other entries that show one of those lines, or such a text, as what they replace."""
         names = {name for line in going for name in names_of(line.entry.text)}
         marked = ((line, split_marks(line.text)[1]) for line in self._lines())
         return [
@@ -153,7 +153,7 @@ class Copies:
             for line, marks in marked
             if marks.was
             and line not in going
-            and (phrase.is_quoted_in(marks.was) or names.intersection(names_of(marks.was) + marks.replaces))
+            and (holds_it(marks.was) or names.intersection(names_of(marks.was) + marks.replaces))
         ]
 
     def _with_what_follows(self, found: set[Copy]) -> list[Copy]:
@@ -179,9 +179,9 @@ class Copies:
         return whole if line in whole else [line]
 
     def _whole_entry(self, line: Copy) -> list[Copy]:
-        """A lesson goes with its title or summary, and a card with its title."""
+        """A lesson goes with its title or summary, a card with its title, and a text with all its lines."""
         lines, index = self.notes[line.path], line.number - 1
-        span = range(index, index + 1)
+        span = multiline.span(lines, index)
         if line.is_lesson:
             for lesson in parse_lessons(markdown.text_of(lines), line.path):
                 is_summary = lesson.start < index < lesson.end and lesson.summary in line.text
@@ -190,11 +190,12 @@ class Copies:
         elif _is_rolling(line.path) and (markdown.heading(line.text) or (0,))[0] == 2:
             ends = (n for n in range(index + 1, len(lines)) if lines[n].startswith(("#", blocks.END)))
             span = range(index, next(ends, len(lines)))
-        return [Copy(line.path, n + 1, lines[n]) for n in span]
+        read = multiline.folded(lines[span.start : span.stop])
+        return [Copy(line.path, n + 1, text) for n, text in zip(span, read, strict=True)]
 
     def _lines(self) -> Iterator[Copy]:
         for path, lines in self.notes.items():
-            for number, text in enumerate(lines, 1):
+            for number, text in enumerate(multiline.folded(lines), 1):
                 if text not in ("", blocks.BEGIN, blocks.END):
                     yield Copy(path, number, text)
 

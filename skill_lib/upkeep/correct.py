@@ -10,7 +10,7 @@ from skill_lib.capture.judge import Judge
 from skill_lib.notes.agenda import TASK, coming_time, event_at
 from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import ADDED, PINNED
-from skill_lib.notes.entries import Entry, checked, copied_from, parse_entry, says, wording
+from skill_lib.notes.entries import Entry, checked_lines, copied_from, parse_entry, says, shown, wording
 from skill_lib.notes.identity import subject_of
 from skill_lib.notes.kinds import KINDS
 from skill_lib.notes.marks import QUOTED_CHARS, Marks
@@ -38,7 +38,7 @@ class Corrected(NamedTuple):
 
 
 def correct(library: Library, hit_id: str, text: str) -> Corrected:
-    text, workspace = checked(text), library.workspace
+    text, workspace = checked_lines(text), library.workspace
     with workspace.change("correct"):
         copies, chunks = Copies.of(workspace), library.finder.chunks()
         hit = copies.hit(library.finder, hit_id)
@@ -61,7 +61,7 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
         alike = [line for line in copies.of_entry(hit) if _is_superseded(line, hit, meant, Phrase(text))]
         old = _about_one_subject(alike, hit, indexed)
         marks = _replacing(library, old, meant, text, indexed)
-        was = clip(redact(meant.text), QUOTED_CHARS)
+        was = clip(shown(meant.text), QUOTED_CHARS)
         _rename_tasks(library, old, text)
         path = _save(library, text, hit, old, marks._replace(was=was) if marks.corrects else marks)
     library.refresh_index()
@@ -138,7 +138,7 @@ def _rename_tasks(library: Library, old: list[Copy], text: str) -> None:
     misheard = [task for task in library.handoffs.tasks() if task.name in names and not task.progress]
     if misheard and Judge().read(text).reading.chance("todo", "step") > _IS_WORK:
         now = library.workspace.now().replace(tzinfo=None)
-        name = with_dates(text, now.date())
+        name = with_dates(shown(text), now.date())
         library.handoffs.file_away(misheard, [Task(name, said=Entry(name, now))])
 
 
@@ -148,7 +148,7 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks)
     paths = []
     for brain in library.brains.all():
         for line in (line for line in old if line.path == brain.path):
-            library.brains.replace(brain, line.text, text)  # a Brain has no room for its past
+            library.brains.replace(brain, line.text, shown(text))  # a Brain has no room for its past
             paths.append(brain.path)
     if layout.CORE in homes or layout.INDEX in homes:
         with suppress(OverLimit):
@@ -174,6 +174,7 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks)
 
 def _moved(old: Entry, text: str, marks: Marks, today: date) -> Entry:
     """An event keeps its day and its time, unless the new text names another."""
+    text = shown(text)
     named = coming_time(times_in(text, today), today)
     new = event_at(named, text, today) if named else Entry(text, old.when, marks=old.marks)
     if not named and old.when and (clock := _clock_in(text, old.when)):

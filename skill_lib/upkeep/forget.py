@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
@@ -13,6 +13,7 @@ from itertools import compress, count, groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from skill_lib.notes import multiline
 from skill_lib.notes.conversation import ASSISTANT
 from skill_lib.notes.entries import fingerprint
 from skill_lib.notes.kinds import ROLLING
@@ -76,11 +77,11 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
             found = copies.of_entry(hit) if hit else copies.of_phrase(phrase)
             by_hand = {*copies.unreadable, *(line.path for line in found if line.path in layout.THEIRS_ALONE)}
             lines = [line for line in found if line.path not in by_hand]
-            quotes = copies.quotes(lines, phrase)
+            quotes = copies.quotes(lines, phrase.is_quoted_in)
             if execute:
                 plan = _plan(
                     copies, phrase, lines, workspace.now(), anywhere=not hit or phrase.is_distinctive
-                )._replace(rewritten=tuple(_what_is_left(lines, quotes)))
+                )._replace(rewritten=tuple(_what_is_left(copies, lines, quotes)))
                 workspace.write_bytes(layout.FORGETTING, json.dumps(plan).encode())
                 _carry_out(library, plan)
         if execute:
@@ -137,36 +138,51 @@ def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], now: datetime, *, a
     return _Plan(now.isoformat(), phrase.text, anywhere, hashed, dated, notes)
 
 
-def _what_is_left(lines: list[Copy], quotes: list[Copy]) -> Iterator[tuple[str, str, str]]:
+def _what_is_left(copies: Copies, lines: list[Copy], quotes: list[Copy]) -> Iterator[tuple[str, str, str]]:
     """A quote goes from an entry that stays. One that goes leaves its marks, so no old fact returns."""
     for line in quotes:
-        yield line.path, line.text, with_marks(line.text, line.entry.marks._replace(was=""))
+        written = copies.notes[line.path][line.number - 1]
+        yield line.path, written, with_marks(written, line.entry.marks._replace(was=""))
     for line in lines:
         if (marks := line.entry.marks).corrects:
-            yield (
-                line.path,
-                line.text,
-                f"- {Marks(replaces=marks.replaces, revives=marks.revives, at=marks.at)}",
-            )
+            left = Marks(replaces=marks.replaces, revives=marks.revives, at=marks.at)
+            yield line.path, copies.notes[line.path][line.number - 1], f"- {left}"
 
 
 def _carry_out(library: Library, plan: _Plan) -> None:
     """Each step may be taken twice."""
-    workspace, phrase, dated = library.workspace, Phrase(plan.phrase), set(plan.dated)
-    began = datetime.fromisoformat(plan.at)
-    library.forgotten.add([text for text in plan.hashed if not library.forgotten.covers(text, began)])
+    phrase, began = Phrase(plan.phrase), datetime.fromisoformat(plan.at)
+    new = [text for text in plan.hashed if not library.forgotten.covers(text, began)]
+    library.forgotten.add(new, anywhere=plan.phrase * plan.anywhere)
 
     def holds_it(line: str) -> bool:
         return phrase.is_quoted_in(line) if plan.anywhere else fingerprint(line) == fingerprint(phrase.text)
 
+    _delete(library, plan, holds_it)
+
+
+def forget_as_elsewhere(
+    library: Library, copies: Copies, lines: list[Copy], holds_it: Callable[[str], bool]
+) -> None:
+    """Delete those lines, and every other trace of what the owner had another machine forget."""
+    quotes = copies.quotes(lines, holds_it)
+    plan = _plan(copies, Phrase(""), lines, library.workspace.now(), anywhere=True)
+    _delete(library, plan._replace(rewritten=tuple(_what_is_left(copies, lines, quotes))), holds_it)
+
+
+def _delete(library: Library, plan: _Plan, holds_it: Callable[[str], bool]) -> None:
+    workspace, dated = library.workspace, set(plan.dated)
     marked = {old for _, old, _ in plan.rewritten}
     # A card's title has no date, and may be only a part of its message.
     marked |= {
         text for path in filter(is_conversation, plan.notes) for text in plan.notes[path] if text.strip()
     }
-    workspace.writer.journal.erase(
-        lambda line: fingerprint(line) in dated or holds_it(line) or line.rstrip("\r\n") in marked
-    )
+
+    def has_a_trace(lines: list[str]) -> bool:
+        read = filter(None, multiline.folded(lines))
+        return not marked.isdisjoint(lines) or any(fingerprint(n) in dated or holds_it(n) for n in read)
+
+    workspace.writer.journal.erase(has_a_trace)
     shutil.rmtree(workspace.path(layout.REPORTS), ignore_errors=True)  # derived, and they quote freely
     for path in {*plan.notes, *(path for path, _, _ in plan.rewritten)}:
         left = {old: new for its_path, old, new in plan.rewritten if its_path == path}
@@ -202,7 +218,7 @@ def _without(doomed: Doomed, left: dict[str, str], note: str) -> str:
 
 def _other_files(workspace: Workspace, copies: Copies) -> Iterator[str]:
     """What is no note but may hold its text: the copies of editors and sync tools, and attachments."""
-    yield from (layout.CONFIG, layout.ENHANCER_STORE)
+    yield from (layout.CONFIG, layout.MACHINE, layout.ENHANCER_STORE)
     for top in ("", *layout.NOTE_FOLDERS):  # by name too, since they may be links
         for folder, inside, names in os.walk(workspace.root / top):
             inside[:] = [name for name in inside if name not in _NO_COPIES]

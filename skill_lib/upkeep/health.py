@@ -13,15 +13,16 @@ from skill_lib.notes.kinds import ROLLING
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search import Library
 from skill_lib.search.scanner import scan
-from skill_lib.store import layout, limits
+from skill_lib.store import layout, limits, sync
 from skill_lib.store.errors import MemorySystemError, Unreadable, named_os_errors
 from skill_lib.store.host import Check, Problem
 from skill_lib.store.lock import is_held
 from skill_lib.store.state import Fault, HookState
 from skill_lib.store.words import Words
 from skill_lib.store.workspace import Workspace
+from skill_lib.text.conflicts import is_marker
 from skill_lib.text.dates import parse_time
-from skill_lib.text.markdown import lines_of
+from skill_lib.text.markdown import fenced, lines_of
 from skill_lib.text.secrets import redact
 from skill_lib.upkeep.checkpoint import CheckpointState
 
@@ -151,7 +152,8 @@ def _check_notes(notebook: Notebook) -> Check:
     dead: list[Unreadable] = []
     paths = sorted(scan(workspace, workspace.config["index.exclude"], dead.append))
     faults = [Problem(f"link {error.cause}", error.cause, error.fix) for error in dead]
-    in_notes = filter(None, (_fault_in(workspace, path) for path in (*paths, *ROLLING)))
+    copies = [copy for path in (layout.CONFIG, layout.FORGOTTEN) for copy in sync.copies_of(workspace, path)]
+    in_notes = filter(None, (_fault_in(workspace, path) for path in (*paths, *ROLLING, *copies)))
     faults += [fault for fault in in_notes if fault.detail not in {error.cause for error in dead}]
     if len(faults) > _MOST_NAMED:
         faults[_MOST_NAMED:] = [named_problem(words, "more_notes", count=len(faults) - _MOST_NAMED)]
@@ -171,6 +173,9 @@ def _check_notes(notebook: Notebook) -> Check:
             faults.append(named_problem(words, "not_recording", day=written.date()))
         else:
             warnings.append(named_problem(words, "quiet", day=written.date()))
+    git = sync.git_folder(workspace.root) if workspace.is_set_up else None
+    if git and not sync.is_prepared_for_git(workspace):
+        warnings.append(named_problem(words, "no_attributes"))
     if last := workspace.timeline.before_leap():
         warnings.append(named_problem(words, "clock", today=workspace.now().date(), last=last.date()))
     return Check(words.say("health.notes_ok", count=len(paths)), faults, tuple(warnings))
@@ -193,14 +198,19 @@ def _check_index(library: Library) -> Check:
 
 
 def _fault_in(workspace: Workspace, path: str) -> Problem | None:
+    if sync.is_conflict_copy(workspace.root, path):
+        return named_problem(workspace.words, "conflict_copy", path)
     try:
-        note = workspace.read(path)
+        lines = lines_of(workspace.read(path))
     except MemorySystemError as error:
         if isinstance(error.__cause__, UnicodeDecodeError):
             return named_problem(workspace.words, "not_utf8", path, byte=error.__cause__.start)
         return Problem(f"unreadable {path}", error.cause, error.fix)
+    markers = {at for at, line in enumerate(lines) if is_marker(line)}
+    if markers and (real := markers - fenced(lines)):  # in a fence, a note may be telling of them
+        return named_problem(workspace.words, "conflict", path, line=min(real) + 1)
     # Line by line, since each rule of redaction runs only on a text that holds its cue.
-    secret = (number for number, line in enumerate(lines_of(note), 1) if redact(line) != line)
+    secret = (number for number, line in enumerate(lines, 1) if redact(line) != line)
     line = next(secret, None)
     return named_problem(workspace.words, "secret", path, line=line) if line else None
 

@@ -116,7 +116,7 @@ def _loses_nothing(file: Path, member: Member, present: bytes) -> bool:
     blank = {
         line for kind in kinds for lang in LANGUAGES for line in Words(lang).plain(kind.template).split("\n")
     }
-    return bool(blank) and set(markdown.body_lines(own)) <= blank.union(_lines(member.data))
+    return bool(blank) and set(markdown.body_lines(own, hidden_too=True)) <= blank.union(_lines(member.data))
 
 
 def _is_ours_to_write(workspace: Workspace, path: str, packed: Packed) -> bool:

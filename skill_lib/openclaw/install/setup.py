@@ -1,6 +1,9 @@
 """The guided first run. Every step can be run again, and none grants or downloads without a yes."""
 
+import glob
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -17,6 +20,7 @@ from skill_lib.openclaw.install import StepResult, Steps, plugin
 from skill_lib.openclaw.install.uninstall import KEPT_SETTINGS, other_users
 from skill_lib.openclaw.people import allowed_senders, is_owner, owner_ids, strangers_seen
 from skill_lib.search import semantic
+from skill_lib.search.scanner import own_folders
 from skill_lib.store import layout
 from skill_lib.store.settings import SETTINGS
 from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES, Words
@@ -58,6 +62,7 @@ class Setup:
         """`settings` are those that the command line gave; its `owners` add to the known ones."""
         self._files(dict(settings))
         self._log()
+        self._own_notes()
         if reflect is not None:
             self._config.set("reflect.enabled", reflect)
         if command_line.is_installed():
@@ -117,6 +122,22 @@ class Setup:
             if agreed is not None:
                 self._config.set("log.enabled", agreed)
         self._steps.add("log", "done", "log_on" if self._config["log.enabled"] else "log_off")
+
+    def _own_notes(self) -> None:
+        """What is recalled goes to the model's provider, so `--yes` is no answer. An earlier one stands."""
+        folders = [] if "recall.include" in self._config.chosen() else own_folders(self._workspace)
+        if not folders:
+            return
+        names, patterns = ", ".join(folders), [f"/{glob.escape(folder)}" for folder in folders]
+        agreed = self._dialogue.confirms(self._steps.say("ask_include", folders=names))
+        if agreed is not None:
+            self._config.set("recall.include", patterns * agreed)
+        listed = json.dumps(patterns, ensure_ascii=False) if "," in "".join(folders) else ",".join(patterns)
+        told = {"folders": names, "patterns": shlex.quote(listed)}
+        if agreed is None:
+            self._steps.add("recall", "warning", "include_unasked", **told)
+        else:
+            self._steps.add("recall", "done", "include" if agreed else "include_declined", **told)
 
     def _owners(self) -> None:
         seen = [*allowed_senders(), *strangers_seen(self._workspace)]

@@ -70,7 +70,7 @@ class Agent(Runner):
         self.tools = Tools(self.memory)
         self._stopped = threading.Event()
         threading.Thread(target=self._keep_indexing, name="indexer", daemon=True).start()
-        self.later(self.memory.upgrade)
+        self.later(self.memory.upgrade, self.memory.catch_up)
 
     def audience(self, origin: Origin) -> Audience:
         return audience(origin, self.owners())

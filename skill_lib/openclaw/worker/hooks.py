@@ -184,7 +184,7 @@ def _for_subagent(agent: Agent, event: Event) -> Message:
     tasks = [text.rpartition(_TASK_MARK)[2] for text in (event.prompt, event.context) if _TASK_MARK in text]
     task = tasks[0].partition("\n\nBegin. Execute")[0] if tasks else event.prompt
     brain = brains.named_in(event.label, task)
-    return {"system": brains.context(brain)} if brain else {}
+    return {"system": brains.context(brain, task)} if brain else {}
 
 
 def _exchanges(event: Event, owners: list[str]) -> list[Turn]:

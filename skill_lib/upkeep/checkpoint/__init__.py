@@ -87,6 +87,7 @@ def _sources(library: Library, since: date, today: date) -> list[Citation]:
     days = (since.isoformat(), today.isoformat())
     chunks = (c for c in library.finder.chunks() if days[0] <= c.date <= days[1] and c.tag != CHECKPOINT)
     lines = sorted(citable(chunks, library.corrections.superseded()), key=recency)
+    lines = [line for line in lines if "\n" not in line.text]  # a procedure is no key fact
     return [line for line in lines if not line.source.startswith(_NO_SOURCE) and not is_bookkeeping(line)]
 
 

@@ -1,4 +1,4 @@
-"""From format 1 to format 2, as one change that `undo` reverses. docs/migrating.md says what it does."""
+"""To the present format, as one change that `undo` reverses. docs/migrating.md says what it does."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from skill_lib.upkeep.copies import Copies
 from skill_lib.upkeep.upgrade import filing, rereading
 from skill_lib.upkeep.upgrade.corrections import write_into_notes
 
+_WITH_STATEMENTS = 2
+
 
 class _Plan(NamedTuple):
     tasks: list[Task]
@@ -25,18 +27,27 @@ def upgrade(notebook: Notebook) -> None:
     """If it fails, the workspace is read as it is, and the next command tries again."""
     try:
         with named_os_errors():
-            _upgrade(notebook)
+            if notebook.workspace.config.format_version < _WITH_STATEMENTS:
+                _from_format_1(notebook)
+            _from_format_2(notebook)
     except MemorySystemError as error:
         notebook.workspace.warn(f"The notes could not be brought to this release's format yet. {error}")
 
 
-def _upgrade(notebook: Notebook) -> None:
+def _from_format_2(notebook: Notebook) -> None:
+    """No note changes, so there is nothing to undo."""
+    with notebook.workspace.unjournalled():
+        notebook.prepare_for_git()
+        notebook.workspace.config.mark_format()
+
+
+def _from_format_1(notebook: Notebook) -> None:
     workspace, judge = notebook.workspace, Judge()
     with workspace.unjournalled():  # fails at once where nothing can be written
         turns = _logged_turns(notebook)
     plan = _plan(notebook, turns, judge)  # takes seconds, for which no other writer should wait
     with workspace.unjournalled():
-        if not workspace.config.is_of_older_format:  # another process was faster
+        if workspace.config.format_version >= _WITH_STATEMENTS:  # another process was faster
             return
         if not set(turns) <= set(now := _logged_turns(notebook)):  # something was forgotten meanwhile
             plan = _plan(notebook, now, judge)
@@ -48,7 +59,7 @@ def _upgrade(notebook: Notebook) -> None:
             notebook.record_all(plan.found.facts)
             notebook.events.enter(plan.found.events)
         plan.found.remember(workspace)
-        workspace.config.mark_format()
+        workspace.config.mark_format(_WITH_STATEMENTS)
     notebook.refresh_index()
 
 

@@ -1,0 +1,79 @@
+"""The dated checkboxes of the notes that are recalled. They are on the agenda until they are ticked."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from skill_lib.notes import multiline
+from skill_lib.notes.agenda import Event
+from skill_lib.notes.entries import flatten, wording
+from skill_lib.notes.identity import subject_of
+from skill_lib.notes.notebook import Notebook
+from skill_lib.search.scanner import recalled, searchable_notes
+from skill_lib.store import layout
+from skill_lib.text import lexicon, markdown
+from skill_lib.text.dates import find_date_in_title
+from skill_lib.text.times import times_in
+
+_BOX = lexicon.pattern(r"\[(.)\] +(.+)")
+_HAS_BOX = lexicon.pattern(r"\[.\] ")
+_OPEN = " /"  # the slash is work in progress
+# Obsidian's Tasks and Dataview. Only the due date is a deadline, and the day it was made or done is none.
+_DUE = lexicon.pattern(r"(?i)(?:[📅📆🗓]\ufe0f?|\bdue::?) *(.+)")
+_DONE_OR_MADE = lexicon.pattern(r"(?i) *(?:[➕✅❌]\ufe0f? *|[\[(](?:created|completion):: *)[\d-]+[\])]?")
+_NO_TO_DOS = (layout.AGENDA, layout.CONVERSATIONS, layout.LESSONS, layout.HANDOFFS)
+_SHARED_CHAT = lexicon.pattern(r"(?im)^\W{0,8}session key\W")
+_MOST_CHARACTERS = 1_000
+
+_Box = tuple[Event, bool]  # and whether it is open
+
+
+class ToDos:
+    """Read from the notes and not the index, since a brief must not wait for that."""
+
+    def __init__(self, notebook: Notebook) -> None:
+        self._notebook, self._workspace = notebook, notebook.workspace
+        self._read: dict[str, tuple[object, list[_Box]]] = {}
+
+    def open(self) -> list[Event]:
+        """Once each. One that was carried from note to note is done when any of its copies is ticked."""
+        today, is_recalled, read = self._workspace.now().date(), recalled(self._workspace), {}
+        for path, stamp in searchable_notes(self._workspace).items():
+            if is_recalled(path) and not path.startswith(_NO_TO_DOS):
+                known = self._read.get(path) if stamp >= 0 else None
+                is_fresh = known and known[0] == (stamp, today)
+                read[path] = known if known and is_fresh else ((stamp, today), list(self._boxes(path, today)))
+        self._read = read
+        boxes = [box for path in sorted(read) for box in read[path][1]]
+        ticked = {_key(event) for event, is_open in boxes if not is_open}
+        gone = self._notebook.corrections.superseded()
+
+        def holds(event: Event) -> bool:
+            line = f"[ ] {event.text}"
+            return _key(event) not in ticked and not (gone and gone.has(line, subject_of(line, event.path)))
+
+        return list({_key(event): event for event, _ in boxes if holds(event)}.values())
+
+    def _boxes(self, path: str, today: date) -> Iterator[_Box]:
+        note = self._workspace.read_what_can_be(path)[0]
+        if not _HAS_BOX.search(note) or _SHARED_CHAT.search(note, 0, _MOST_CHARACTERS):
+            return
+        written = find_date_in_title(path.rpartition("/")[2])
+        for line in markdown.walk(multiline.as_read(markdown.lines_of(note))):
+            box = _BOX.match(line.text) if line.role is markdown.Role.BULLET else None
+            if not box:
+                continue
+            text = flatten(_DONE_OR_MADE.sub("", box[2][:_MOST_CHARACTERS]))
+            due = _DUE.search(text)
+            for part in (due[1], text) if due else (text,):
+                # "Tomorrow" is a day only in a note that has a day of its own.
+                times = (t for t in times_in(part, written or today) if written or not t.is_relative)
+                if named := next((each for each in times if each.role != "not"), None):
+                    day = named.first if named.role == "from" else named.last
+                    yield Event(day, day, named.clock, text, "", line.at + 1, path=path), box[1] in _OPEN
+                    break
+
+
+def _key(event: Event) -> tuple[str, date, str]:
+    """Two clients' notes may each have "send the invoice". Daily notes have no subject of their own."""
+    is_daily = find_date_in_title(event.path.rpartition("/")[2])
+    return wording(event.text), event.day, "" if is_daily else event.path

@@ -1,0 +1,107 @@
+"""What git knows of the merges that made the notes. It is only ever read."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from skill_lib.store import layout
+from skill_lib.store.edits import decode
+from skill_lib.store.errors import Unavailable
+from skill_lib.text.markdown import lines_of
+
+_SECONDS = 30
+_MOST_COMMITS, _MOST_MERGES = 2_000, 20
+# A git hook has these set for its own repository and folder.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
+
+
+class Merge(NamedTuple):
+    """Or a rebase."""
+
+    result: str  # empty while it is not committed
+    sides: tuple[str, str]
+    base: str  # empty if they have nothing in common
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def commit(self, name: str) -> str:
+        """Empty if there is none."""
+        return self._ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", or_nothing=1).strip()
+
+    def merges(self, seen: str) -> list[Merge]:
+        """Those that HEAD has and that commit had not, newest first."""
+        options = ("--parents", "--topo-order", "--ignore-missing", f"--max-count={_MOST_COMMITS}")
+        rows = self._ask("rev-list", *options, "HEAD", *[f"^{seen}"] * bool(seen), "--").splitlines()
+        rebases, found = self._rebases(), []
+        for commit, *parents in map(str.split, rows):
+            found += [(commit, *parents)] if len(parents) == 2 else []
+            found += [(commit, *rebases[commit])] if commit in rebases else []
+        return [self.merge(*each) for each in found[:_MOST_MERGES]]
+
+    def merge(self, result: str, one: str, other: str) -> Merge:
+        return Merge(result, (one, other), self._ask("merge-base", one, other, or_nothing=1).strip())
+
+    def changed(self, merge: Merge, side: str) -> set[str]:
+        """Which of the files that git joins that side had changed or added."""
+        patterns = [f":(glob){pattern}" for pattern in layout.JOINED]
+        base = merge.base or self._ask("hash-object", "-t", "tree", "--stdin").strip()
+        options = ("--name-only", "-z", "--relative", "--diff-filter=AM", *_PLAIN_DIFF)
+        return set(filter(None, self._ask("diff", *options, base, side, "--", *patterns).split("\0")))
+
+    def lines(self, commit: str, path: str) -> list[str]:
+        """Empty if it lacks the file."""
+        data = self._run("cat-file", "blob", f"{commit}:./{path}").stdout if commit else b""
+        return lines_of(decode(data, path))
+
+    def added(self, path: str, after: str, *up_to: str) -> set[str]:
+        """Every line that a commit between those has added, if only for a while."""
+        commits = (*up_to, *[f"^{after}"] * bool(after))
+        options = ("--no-merges", "--full-history", "--format=", "--patch", "--unified=0", *_PLAIN_DIFF)
+        rows = self._ask("log", *options, *commits, "--", f":(literal){path}").split("\n")
+        return {row[1:].removeprefix("\ufeff").rstrip("\r") for row in rows if row.startswith("+")}
+
+    def last_change(self, commit: str, path: str) -> tuple[int, str]:
+        """A sort key that is the same on every machine."""
+        seconds = self._ask("rev-list", "-1", "--format=%at", commit, "--", f":(literal){path}").split()
+        return int(seconds[-1]) if seconds else 0, commit
+
+    def _rebases(self) -> dict[str, tuple[str, str]]:
+        """Each result, with the two commits that it joined. Only this clone's log of HEAD has them."""
+        options = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", f"--max-count={_MOST_COMMITS}")
+        found, before, sides = {}, "", None
+        for row in reversed(self._ask("log", *options, "HEAD", "--").splitlines()):
+            commit, _, action = row.partition(" ")
+            if step := re.match(r"(?:pull|rebase)\b.*? \((start|finish)\): ", action):
+                if step[1] == "finish" and sides:
+                    found[commit] = sides
+                sides = (before, commit) if step[1] == "start" and before else None
+            before = commit
+        return found
+
+    def _ask(self, *arguments: str, or_nothing: int = 0) -> str:
+        """`or_nothing` is the exit code by which git says that there is no such thing."""
+        done = self._run(*arguments)
+        if done.returncode not in (0, or_nothing):
+            raise _unavailable(done.stderr.decode(errors="replace").strip().partition("\n")[0])
+        return done.stdout.decode(errors="replace")
+
+    def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        environment = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
+        command = ["git", "--no-optional-locks", "-C", str(self._root), *arguments]
+        try:
+            return subprocess.run(command, input=b"", capture_output=True, env=environment, timeout=_SECONDS)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise _unavailable(str(error)) from error
+
+
+def _unavailable(why: str) -> Unavailable:
+    return Unavailable(
+        f"git cannot be asked what was merged ({why}).",
+        "Make `git log` work in the workspace, for this user.",
+    )
