@@ -72,7 +72,7 @@ def agenda(memory: Memory, days: int) -> Output:
     events = memory.agenda(days)
     found = [
         {"date": e.day, "last_date": e.last_day, "time": e.time, "text": e.text, "earlier": e.earlier}
-        | {"source": e.path, "line": e.line}
+        | ({} if e.path == layout.AGENDA else {"source": e.path, "line": e.line})
         for e in events
     ]
     lines = "\n".join(map(memory.events.told, events))

@@ -61,7 +61,7 @@ def _resolved(lesson: Lesson, superseded: Superseded, words: Words) -> FaqEntry:
     is_titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
     fix = "" if superseded.has(lesson.fix) else lesson.fix
     has_its_answer = is_titled or lesson.source == FROM_A_TOOL
-    answer = as_text("\n".join([lesson.summary] * has_its_answer + [fix]).strip())
+    answer = as_text(("\n" if "\n" in fix else " ").join([lesson.summary] * has_its_answer + [fix]).strip())
     question = flatten(lesson.title) if has_its_answer else clip(shown(lesson.summary), _QUESTION_CHARS)
     day = f"{lesson.logged:%Y-%m-%d}" if lesson.logged else ""
     unknown = words.say("analysis.faq_no_fix", id=lesson.id)

@@ -95,7 +95,7 @@ class Notebook:
                     workspace.path(folder).mkdir(parents=True, exist_ok=True)
             self.index_block.write()
             self.prepare_for_git()
-            if layout.CONFIG in made:
+            if layout.CONFIG in made or layout.ERRORS in made:  # a clone has both
                 claim_as_first(workspace)
         return made
 

@@ -146,8 +146,11 @@ class Config:
         with named_os_errors():
             shared, own = data = [disk.read(file) for file in self._paths.values()]
         if data != self._parsed[0]:
-            self._parsed = (data, _parse(shared, layout.CONFIG) | _parse(own, layout.MACHINE))
+            self._parsed = (data, _parse(shared, layout.CONFIG) | _of_this_machine(own))
         return self._parsed[1]
+
+    def check_machines_own(self) -> None:
+        _parse(disk.read(self._paths[layout.MACHINE]), layout.MACHINE)
 
     @property
     def format_version(self) -> int:
@@ -173,7 +176,7 @@ class Config:
 
     def _merge(self, checked: dict[str, Any]) -> None:
         """A setting that the owner put in this machine's file stays there."""
-        own = {*OF_ONE_MACHINE, *_parse(disk.read(self._paths[layout.MACHINE]), layout.MACHINE)}
+        own = {*OF_ONE_MACHINE, *_of_this_machine(disk.read(self._paths[layout.MACHINE]))}
         for path in self._paths:
             values = {
                 key: value for key, value in checked.items() if (key in own) == (path == layout.MACHINE)
@@ -181,9 +184,17 @@ class Config:
             self._writer.rewrite(path, partial(_with, values, path))
 
 
+def _of_this_machine(data: bytes | None) -> dict[str, Any]:
+    """Memory works without these, so damage only fails `health`."""
+    try:
+        return _parse(data, layout.MACHINE)
+    except Unreadable:
+        return {}
+
+
 def _with(values: dict[str, Any], path: str, data: bytes | None) -> bytes | None:
     """One setting to a line, and the version last: whichever lines git then joins, the commas are right."""
-    stored = _parse(data, path)
+    stored = _parse(data, path) if path == layout.CONFIG else _of_this_machine(data)
     wanted = stored | values
     if path == layout.CONFIG:
         wanted[VERSION_KEY] = wanted.pop(VERSION_KEY, FORMAT_VERSION)

@@ -157,6 +157,10 @@ def _check_notes(notebook: Notebook) -> Check:
     faults += [fault for fault in in_notes if fault.detail not in {error.cause for error in dead}]
     if len(faults) > _MOST_NAMED:
         faults[_MOST_NAMED:] = [named_problem(words, "more_notes", count=len(faults) - _MOST_NAMED)]
+    try:
+        workspace.config.check_machines_own()
+    except Unreadable as error:
+        faults.append(Problem("settings", error.cause, error.fix))
     if not workspace.is_set_up:
         faults.append(named_problem(words, "not_set_up", root=workspace.root))
     elif not os.access(workspace.path(layout.OURS), os.W_OK):

@@ -61,6 +61,8 @@ def restore(notebook: Notebook, source: Path, *, overwrite: bool = False) -> Res
                 written.append(path)
             else:
                 left_alone.append(path)
+        if written and workspace.is_set_up:
+            notebook.prepare_for_git()  # a backup holds no dot file
         workspace.config.chosen()  # raises, and so takes it all back, if the archive's settings are damaged
     if written and packed.format_version < FORMAT_VERSION:
         workspace.config.mark_format(packed.format_version)

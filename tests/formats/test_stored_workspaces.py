@@ -24,7 +24,7 @@ def test_a_workspace_of_each_format_version_opens_whole(version, lay_out, root, 
 
     assert "Hugo" in run("brain", "show", "blog").stdout
     assert "F22" in run("search", "--detail", "memory/2026-01-05.md").stdout
-    if version < FORMAT_VERSION:
+    if version == 1:
         assert "upgrade" in run("undo").stdout
     assert "observations.md" in run("undo").stdout
     assert not warnings

@@ -45,8 +45,10 @@ def labels(told):
 
 
 def notes(snapshot):
-    """Without the two files that an undo of the upgrade does not set back."""
-    return {path: data for path, data in snapshot().items() if path not in (CONFIG, INDEX)}
+    """Without the files that an undo of the upgrade does not set back."""
+    return {
+        path: data for path, data in snapshot().items() if path not in (CONFIG, INDEX) and ".git" not in path
+    }
 
 
 def assert_corrections_hold(root, clock):

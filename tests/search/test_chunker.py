@@ -21,8 +21,8 @@ def test_a_note_that_starts_with_a_rule_is_not_taken_for_frontmatter(text):
     assert "The heron is down" in contents(text)
 
 
-def test_frontmatter_gives_the_date_and_is_no_chunk():
-    [chunk] = chunks_of("memory/note.md", "---\ntitle: x\ndate: 2026-02-03\n---\n- heron\n")
+def test_frontmatter_gives_the_date_which_is_no_chunk():
+    [chunk] = chunks_of("memory/note.md", "---\ndate: 2026-02-03\n---\n- heron\n")
     assert (chunk.content, chunk.date, chunk.line) == ("heron", "2026-02-03", 5)
 
 

@@ -10,7 +10,7 @@ CONFIG = ".memory-system/config.json"
 
 def test_the_format_version_is_recorded(run, root):
     run("init")
-    assert json.loads((root / CONFIG).read_text())["format_version"] == 2
+    assert json.loads((root / CONFIG).read_text())["format_version"] == 3
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_an_unknown_key_or_a_bad_value_is_refused(memory, run, snapshot, key, va
         ("[]", "not a JSON object"),
         ("[" * 100_000, "is damaged"),
         ('{"lang": 3}', "lang must be one of"),
-        ('{"format_version": 3}', "Update the skill"),
+        ('{"format_version": 4}', "Update the skill"),
         ('{"name": "林"}'.encode("gbk"), "not UTF-8"),
     ],
     ids=range(7),

@@ -1,5 +1,6 @@
 """Random commands and turns on two clones, merged every way. Each text has a word that no other has."""
 
+import os
 import random
 from collections import Counter
 from itertools import count
@@ -9,7 +10,7 @@ import pytest
 from skill_lib.notes.entries import entries_of
 from skill_lib.store import layout
 
-SEEDS = range(8)
+SEEDS = range(int(os.environ.get("SYNC_SEEDS", "8")))
 ROUNDS, STEPS = 3, 7
 SCRIPT = "```sh\nset -e\ncd /srv\nsystemctl stop shop\numask 077\n./restore.sh --from {}\n```"
 TAGS = ("insight", "preference", "instruction", "entity", "profile", "decision")
@@ -113,7 +114,7 @@ class Life:
 
     def check(self, machine):
         memory = machine.memory
-        homes = (memory.home(tag) for tag in TAGS)
+        homes = {memory.home(tag) for tag in TAGS}
         standing = Counter(entry.text for home in homes for entry in home.entries())
         assert {text: standing[text] for text in self.facts.values()} == dict.fromkeys(self.facts.values(), 1)
         assert not [text for text in standing for old in self.replaced if old in text]

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import partial
+from itertools import permutations
 
 from skill_lib.notes import blocks
 from skill_lib.notes.brains import key_of
@@ -19,7 +19,7 @@ from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.upkeep.merging.forgetting import Unaware, follow_forgetting
 from skill_lib.upkeep.merging.git import Merge, Repository
 from skill_lib.upkeep.merging.markers import mend_blocks
-from skill_lib.upkeep.merging.untangling import Versions, untangled
+from skill_lib.upkeep.merging.untangling import base_of, untangled, versions_of
 
 _AT_WORK = ("index.lock", "rebase-merge", "rebase-apply")
 _BEFORE_UNION = rf'"{VERSION_KEY}": *[12]\b'  # the owner merged those by hand
@@ -90,44 +90,41 @@ class _Arrival:
             if (folder / "ORIG_HEAD").exists():
                 self._workspace.warn(str(error))
             return []
-        merges = [m for m in merges if m.base not in m.sides and list(m.sides) != state.get("unfinished")]
+        merges = [
+            m for m in merges if {*m.bases}.isdisjoint(m.sides) and list(m.sides) != state.get("unfinished")
+        ]
         state |= {"head": head, "unfinished": [head, unfinished] if unfinished else None}
         return [
             m for m in merges if not re.search(_BEFORE_UNION, "".join(git.lines(m.result, layout.CONFIG)))
         ]
 
     def _redo(self, merge: Merge) -> None:
-        changed = {side: self._git.changed(merge, side) for side in merge.sides}
+        git = self._git
+        changed = {side: git.changed(merge, side) for side in merge.sides}
         for path in sorted(set.intersection(*changed.values())):
             with suppress(Unreadable, OverLimit):  # `health` names it
                 self._untangle(merge, path)
-        salts = [set(re.findall(_SALT, "".join(self._git.lines(s, layout.FORGOTTEN)))) for s in merge.sides]
+        salts = [set(re.findall(_SALT, "".join(git.lines(side, layout.FORGOTTEN)))) for side in merge.sides]
         for side, own in zip(merge.sides, salts, strict=True):
             lacked = set.union(*salts) - own
             for path in changed[side] if lacked else ():
                 with suppress(Unreadable):
-                    added = set(self._git.lines(side, path)).difference(self._git.lines(merge.base, path))
+                    added = set(git.lines(side, path)).difference(base_of(git, merge, path))
                     for salt in lacked:
                         self._unaware[salt].update((path, line) for line in added)
 
     def _untangle(self, merge: Merge, path: str) -> None:
-        git, workspace = self._git, self._workspace
+        workspace = self._workspace
         if not (present := lines_of(workspace.read(path))) or any(map(is_marker, present)):
             return  # git did not join this one
-        sides = sorted(merge.sides, key=partial(git.last_change, path=path))
-        base, first, second = (git.lines(commit, path) for commit in (merge.base, *sides))
-        result = git.lines(merge.result, path) if merge.result else present
-        since = git.added(path, merge.result, "HEAD") if merge.result else set()
-        versions = Versions(base, first, second, result, git.added(path, merge.base, *sides), since)
+        versions = versions_of(self._git, merge, path, present)
         workspace.edit(path, lambda note: text_of(untangled(path, versions, lines_of(note))), verbatim=True)
+        base, first, second = versions[:3]
         if path == layout.HANDOFF:
             old, *cards = (parse_cards(blocks.split_block(text_of(v))[0])[1] for v in (base, first, second))
             on_both = set.intersection(*({task.name for task in tasks} for tasks in cards))
             self._open_at |= {t.name: t.updated for t in old if t.updated and t.name not in on_both}
         elif path.startswith(f"{layout.BRAINS}/"):
-            own = [
-                {key_of(line) for line in set(one).difference(base, other)}
-                for one, other in ((first, second), (second, first))
-            ]
-            if keys := sorted(own[0] & own[1] - {""}):
-                workspace.warn(workspace.say("notes.set_on_both", path=path, keys=", ".join(keys)))
+            one, other = ({key_of(n) for n in {*a} - {*base, *b}} for a, b in permutations((first, second)))
+            if keys := ", ".join(sorted(one & other - {""})):
+                workspace.warn(workspace.say("notes.set_on_both", path=path, keys=keys))

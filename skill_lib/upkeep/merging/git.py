@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Merge(NamedTuple):
 
     result: str  # empty while it is not committed
     sides: tuple[str, str]
-    base: str  # empty if they have nothing in common
+    bases: tuple[str, ...]  # two once each machine has merged the other; none if they have nothing in common
 
 
 class Repository:
@@ -45,23 +46,25 @@ class Repository:
         return [self.merge(*each) for each in found[:_MOST_MERGES]]
 
     def merge(self, result: str, one: str, other: str) -> Merge:
-        return Merge(result, (one, other), self._ask("merge-base", one, other, or_nothing=1).strip())
+        bases = self._ask("merge-base", "--all", one, other, or_nothing=1).split()
+        return Merge(result, (one, other), tuple(sorted(bases)))
 
     def changed(self, merge: Merge, side: str) -> set[str]:
         """Which of the files that git joins that side had changed or added."""
         patterns = [f":(glob){pattern}" for pattern in layout.JOINED]
-        base = merge.base or self._ask("hash-object", "-t", "tree", "--stdin").strip()
+        bases = merge.bases or self._ask("hash-object", "-t", "tree", "--stdin").split()
         options = ("--name-only", "-z", "--relative", "--diff-filter=AM", *_PLAIN_DIFF)
-        return set(filter(None, self._ask("diff", *options, base, side, "--", *patterns).split("\0")))
+        paths = "".join(self._ask("diff", *options, base, side, "--", *patterns) for base in bases)
+        return set(filter(None, paths.split("\0")))
 
     def lines(self, commit: str, path: str) -> list[str]:
         """Empty if it lacks the file."""
         data = self._run("cat-file", "blob", f"{commit}:./{path}").stdout if commit else b""
         return lines_of(decode(data, path))
 
-    def added(self, path: str, after: str, *up_to: str) -> set[str]:
+    def added(self, path: str, after: Iterable[str], up_to: Iterable[str]) -> set[str]:
         """Every line that a commit between those has added, if only for a while."""
-        commits = (*up_to, *[f"^{after}"] * bool(after))
+        commits = (*up_to, *(f"^{commit}" for commit in after))
         options = ("--no-merges", "--full-history", "--format=", "--patch", "--unified=0", *_PLAIN_DIFF)
         rows = self._ask("log", *options, *commits, "--", f":(literal){path}").split("\n")
         return {row[1:].removeprefix("\ufeff").rstrip("\r") for row in rows if row.startswith("+")}

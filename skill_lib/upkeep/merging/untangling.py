@@ -6,10 +6,14 @@ versions by whole entries. No line is ever made up, and none goes that git's his
 """
 
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
+from skill_lib.upkeep.merging.git import Merge, Repository
 from skill_lib.upkeep.merging.pieces import first_line, keyed, lines_in, merged
 from skill_lib.upkeep.merging.versions import kind_of
+
+_DEEPEST = 4  # what is older than that is in both bases alike
 
 
 class Versions(NamedTuple):
@@ -19,6 +23,29 @@ class Versions(NamedTuple):
     result: list[str]  # as git had it
     passing: set[str]  # lines that a side had on its way, which a rebase may leave behind
     since: set[str]  # lines that were added after the merge
+
+
+def versions_of(git: Repository, merge: Merge, path: str, present: list[str]) -> Versions:
+    result = git.lines(merge.result, path) if merge.result else present
+    since = git.added(path, [merge.result], ["HEAD"]) if merge.result else set()
+    first, second = _sides_of(git, merge, path)
+    return Versions(
+        base_of(git, merge, path), first, second, result, git.added(path, merge.bases, merge.sides), since
+    )
+
+
+def base_of(git: Repository, merge: Merge, path: str, depth: int = 0) -> list[str]:
+    """What both sides began with. Of two such commits it is their merge, as it is for git."""
+    if len(merge.bases) < 2 or depth == _DEEPEST:
+        return git.lines("".join(merge.bases[:1]), path)
+    older = git.merge("", *merge.bases[:2])
+    return list(
+        lines_in(kind_of(path).merged(base_of(git, older, path, depth + 1), *_sides_of(git, older, path)))
+    )
+
+
+def _sides_of(git: Repository, merge: Merge, path: str) -> list[list[str]]:
+    return [git.lines(side, path) for side in sorted(merge.sides, key=partial(git.last_change, path=path))]
 
 
 def untangled(path: str, versions: Versions, present: list[str]) -> list[str]:
