@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from skill_lib.notes.entries import checked, checked_lines, checked_row, fingerprint, own_text
@@ -57,6 +58,11 @@ class Brains(Note):
         if not (brain := self._find(name)):
             brain = self._edit(Brain(name, f"{layout.BRAINS}/{name}.md", 0), list)
         return self._project(brain).filed(text, self._workspace.say("notes.colon"))
+
+    def refiled(self, old: str, text: str) -> str:
+        """What replaces an entry stays in that entry's project, unless it names one itself."""
+        filed = next((its for its in map(self._project, self.all()) if its.opens(old)), None)
+        return self.filed_under(filed.names[0], text) if filed and not self.named_in(text) else text
 
     def get(self, name: str) -> Brain:
         if brain := self._find(name):
@@ -131,9 +137,10 @@ class Brains(Note):
                 held = (line for line in lines if not gone.has(own_text(line), old.path))
                 return _with_aliases([title.sub(new_name, line) for line in held], aliases)
 
-            # By way of a third name, since a disk may take Shop.md and shop.md for one file.
-            workspace.move(old.path, f"{new.path}~")
-            workspace.move(f"{new.path}~", new.path)
+            # By way of a third name where a disk may take the two for one file.
+            way = [f"{new.path}~"] * (fold(new.path) == fold(old.path))
+            for source, target in pairwise([old.path, *way, new.path]):
+                workspace.move(source, target)
             new = self._edit(new, renamed)
         self._notes.refresh_index()
         return new

@@ -85,7 +85,7 @@ def chunks_of(
             date = _find_date(line.text) or date
         traits = file_traits | line.traits
         # An old question matches its repeat better than the answer does, and tells nothing.
-        if is_log and (tag != "owner" or is_bare_question(line.text[start:])):
+        if traits & Trait.NAME or (is_log and (tag != "owner" or is_bare_question(line.text[start:]))):
             traits &= ~Trait.RECALLABLE
         if file_traits & Trait.SAVED_CHAT and is_off_the_record(line.text[start:]):
             traits &= ~Trait.RECALLABLE  # the host saves the end of a chat whatever was said in it

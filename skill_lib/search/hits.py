@@ -47,6 +47,7 @@ class Trait:
     CODE = 1024
     TURN = 2048  # of a dialogue that is written out: "Priya: ..."
     STEP = 4096  # of a procedure
+    NAME = 8192  # its note's title, aliases or tags: these lead to the note, and tell nothing
 
 
 class Chunk(NamedTuple):

@@ -13,7 +13,7 @@ from skill_lib.search.quoting import CLOSE, OPEN
 from skill_lib.text import markdown, outline
 from skill_lib.text.budget import clip
 from skill_lib.text.markdown import LABEL_CHARS, Role, cells
-from skill_lib.text.properties import Property, properties_of, tags_in
+from skill_lib.text.properties import ALIASES, TAGS, Property, properties_of, tags_in
 from skill_lib.text.secrets import MASK, redact
 
 _LEAD_CHARS = 600
@@ -108,11 +108,8 @@ def _property(found: Property, title: str) -> Item | None:
     values = ", ".join(_masked_under(found.key, value) for value in found.values if value)
     if _BOOKKEEPING.fullmatch(found.key) or not _SAYS_SOMETHING.search(values):
         return None
-    is_title = values == title
-    text = redact(f"{found.key}: {values}")
-    return Item(
-        found.span.start + 1, text, (), Trait.HEADING * is_title, "" if is_title else title, "", 0, ""
-    )
+    text, is_a_name = redact(f"{found.key}: {values}"), values == title or found.key.lower() in ALIASES + TAGS
+    return Item(found.span.start + 1, text, (), Trait.NAME * is_a_name, title * (values != title), "", 0, "")
 
 
 def _frame(line: markdown.Line, walked: list[markdown.Line]) -> str:

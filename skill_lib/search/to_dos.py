@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import date
+from typing import NamedTuple
 
 from skill_lib.notes import multiline
 from skill_lib.notes.agenda import Event
 from skill_lib.notes.entries import flatten, wording
-from skill_lib.notes.identity import subject_of
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search.scanner import recalled, searchable_notes
 from skill_lib.store import layout
@@ -24,7 +24,11 @@ _NO_TO_DOS = (layout.AGENDA, layout.CONVERSATIONS, layout.LESSONS, layout.HANDOF
 _SHARED_CHAT = lexicon.pattern(r"(?im)^\W{0,8}session key\W")
 _MOST_CHARACTERS = 1_000
 
-_Box = tuple[Event, bool]  # and whether it is open
+
+class _Box(NamedTuple):
+    event: Event
+    is_open: bool
+    line: markdown.Line
 
 
 class ToDos:
@@ -44,14 +48,14 @@ class ToDos:
                 read[path] = known if known and is_fresh else ((stamp, today), list(self._boxes(path, today)))
         self._read = read
         boxes = [box for path in sorted(read) for box in read[path][1]]
-        ticked = {_key(event) for event, is_open in boxes if not is_open}
+        ticked = {_key(box.event) for box in boxes if not box.is_open}
         gone = self._notebook.corrections.superseded()
 
-        def holds(event: Event) -> bool:
-            line = f"[ ] {event.text}"
-            return _key(event) not in ticked and not (gone and gone.has(line, subject_of(line, event.path)))
+        def holds(box: _Box) -> bool:
+            heading = " > ".join(title.text for title in box.line.above)
+            return _key(box.event) not in ticked and not gone.has_line(box.line.text, box.event.path, heading)
 
-        return list({_key(event): event for event, _ in boxes if holds(event)}.values())
+        return list({_key(box.event): box.event for box in boxes if holds(box)}.values())
 
     def _boxes(self, path: str, today: date) -> Iterator[_Box]:
         note = self._workspace.read_what_can_be(path)[0]
@@ -69,7 +73,8 @@ class ToDos:
                 times = (t for t in times_in(part, written or today) if written or not t.is_relative)
                 if named := next((each for each in times if each.role != "not"), None):
                     day = named.first if named.role == "from" else named.last
-                    yield Event(day, day, named.clock, text, "", line.at + 1, path=path), box[1] in _OPEN
+                    event = Event(day, day, named.clock, text, "", line.at + 1, path=path)
+                    yield _Box(event, box[1] in _OPEN, line)
                     break
 
 

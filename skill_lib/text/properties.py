@@ -6,6 +6,7 @@ It is no YAML library: a keyword search has only the standard one, and needs the
 from typing import NamedTuple
 
 from skill_lib.text import lexicon, markdown
+from skill_lib.text.secrets import MASK
 from skill_lib.text.terms import fold
 
 ALIASES, TAGS = ("aliases", "alias"), ("tags", "tag")
@@ -50,7 +51,7 @@ def tags_of_note(lines: list[str], properties: list[Property]) -> list[str]:
 
 
 def _values(key: str, text: str) -> list[str]:
-    is_bracketed = text.startswith("[") and text.endswith("]") and not text.startswith("[[")
+    is_bracketed = text.startswith("[") and text.endswith("]") and not text.startswith(("[[", MASK))
     if is_bracketed or key.lower() in ALIASES + TAGS:
         return ["".join(item).strip() for item in _ITEM.findall(text[1:-1] if is_bracketed else text)]
     return [_unquoted(text)] if text and text not in _OPENS_A_BLOCK else []

@@ -10,8 +10,10 @@ from skill_lib.text import lexicon, markdown
 from skill_lib.text.secrets import redact
 
 _COMMENT = lexicon.pattern(r" ?<!--[^>]{0,500}-->")
-# The same in every new lesson.
-_FORM = lexicon.pattern(r"### \w+$|\*\*(?:Logged|Priority|Area)\*\*: |- (?:Source: |Recurrence-Count: 1$)")
+# The same in every new lesson, or in any settings.
+_FORM = lexicon.pattern(
+    r"[{}]$|### \w+$|\*\*(?:Logged|Priority|Area)\*\*: |- (?:Source: |Recurrence-Count: 1$)"
+)
 
 
 def changed_text(record: Record) -> list[ChangedText]:

@@ -12,7 +12,7 @@ from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import ADDED, PINNED
 from skill_lib.notes.entries import Entry, checked_lines, copied_from, parse_entry, says, shown, wording
 from skill_lib.notes.identity import subject_of
-from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.kinds import ENTRY_HOMES, KINDS
 from skill_lib.notes.marks import QUOTED_CHARS, Marks
 from skill_lib.notes.tasks import Task, parse_cards
 from skill_lib.search import Library
@@ -48,6 +48,8 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
             meant = own_words(hit)
         if message := copies.message_behind(hit):
             hit, meant = message, _statement(card_words(hit), message, chunks, text)
+        if hit.path in ENTRY_HOMES or hit.is_lesson:
+            text = library.brains.refiled(hit.said, text)
         if says(hit.text, text) or wording(meant.text) == wording(text):
             raise BadInput("The new text says what the old one does.", "Give the fact as it now stands.")
         event = library.events.at(hit.number) if hit.path == layout.AGENDA else None

@@ -69,6 +69,12 @@ class Repository:
         rows = self._ask("log", *options, *commits, "--", f":(literal){path}").split("\n")
         return {row[1:].removeprefix("\ufeff").rstrip("\r") for row in rows if row.startswith("+")}
 
+    def joined_by(self, commit: str, path: str) -> Merge | None:
+        """The merge that made the file as that commit has it, if one did."""
+        last = self._ask("rev-list", "-1", commit, "--", f":(literal){path}").strip()
+        parents = self._ask("rev-parse", f"{last}^@").split() if last else []
+        return self.merge(last, *parents) if len(parents) == 2 else None
+
     def last_change(self, commit: str, path: str) -> tuple[int, str]:
         """A sort key that is the same on every machine."""
         seconds = self._ask("rev-list", "-1", "--format=%at", commit, "--", f":(literal){path}").split()

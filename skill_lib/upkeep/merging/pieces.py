@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from itertools import count
 
 from skill_lib.notes import blocks
 from skill_lib.text import markdown
@@ -54,6 +55,7 @@ def keyed(pieces: Iterable[Piece], key: Callable[[Piece], Hashable], *, under_ti
 
 def merged(base: Keyed, first: Keyed, second: Keyed, join: Join) -> list[Piece]:
     """Each side's changes. What one removed stays only if the other changed it."""
+    first, second = _numbered_as(base, first), _numbered_as(base, second)
 
     def outcome(key: tuple[Hashable, int]) -> Piece:
         old, one, other = (version.get(key, ()) for version in (base, first, second))
@@ -73,5 +75,23 @@ def merged(base: Keyed, first: Keyed, second: Keyed, join: Join) -> list[Piece]:
     return list(filter(None, map(outcome, order)))
 
 
+def _numbered_as(base: Keyed, side: Keyed) -> Keyed:
+    """Or a piece whose namesake was removed would pass for a change to that one."""
+    places: dict[tuple[Hashable, Piece], list[int]] = defaultdict(list)
+    for (name, number), piece in reversed(base.items()):
+        places[name, _said(piece)].append(number)
+    same = {key: at.pop() for key, piece in side.items() if (at := places.get((key[0], _said(piece))))}
+    taken, last, renumbered = {(name, at) for (name, _), at in same.items()}, Counter[Hashable](), {}
+    for (name, number), piece in side.items():
+        if (name, number) not in same:
+            last[name] = next(at for at in count(last[name] + 1) if (name, at) not in taken)
+        renumbered[name, same.get((name, number), last[name])] = piece
+    return renumbered
+
+
+def _said(piece: Piece) -> Piece:
+    return tuple(filter(str.strip, piece))
+
+
 def _alike(one: Piece, other: Piece) -> bool:
-    return bool(one) == bool(other) and list(filter(str.strip, one)) == list(filter(str.strip, other))
+    return bool(one) == bool(other) and _said(one) == _said(other)
