@@ -29,7 +29,8 @@ wrong usage. A `TEXT` of `-` is read from stdin. `capture` is short for `auto-ca
 """
 _SETTINGS = """# Settings
 
-They are kept in `.memory-system/config.json`. Change one with `openclaw-mem config set KEY VALUE`; an
+They are kept in `.memory-system/config.json`, or [for one machine](sync.md) in `machine.json`.
+Change one with `openclaw-mem config set KEY VALUE`; an
 unknown key or a bad value is refused. A list is written `a,b`.
 
 | Key | Default | Meaning |

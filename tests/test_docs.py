@@ -40,7 +40,16 @@ def test_links_lead_to_files_and_commands_and_their_flags_exist(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["INDEX_CHARS", "MEMORY_FILE_CHARS", "CORE_BYTES", "BRAIN_BYTES", "BRIEF_CHARS", "RECALL_CHARS"]
+    "name",
+    [
+        "INDEX_CHARS",
+        "MEMORY_FILE_CHARS",
+        "CORE_BYTES",
+        "BRAIN_BYTES",
+        "PROJECT_CHARS",
+        "BRIEF_CHARS",
+        "RECALL_CHARS",
+    ],
 )
 def test_the_prompts_limits_are_stated(name):
     assert f"{getattr(limits, name):,}" in (ROOT / "docs/files.md").read_text("utf-8")

@@ -70,7 +70,11 @@ class ToDos:
             due = _DUE.search(text)
             for part in (due[1], text) if due else (text,):
                 # "Tomorrow" is a day only in a note that has a day of its own.
-                times = (t for t in times_in(part, written or today) if written or not t.is_relative)
+                times = (
+                    t
+                    for t in times_in(part.replace("@", " "), written or today)
+                    if written or not t.is_relative
+                )
                 if named := next((each for each in times if each.role != "not"), None):
                     day = named.first if named.role == "from" else named.last
                     event = Event(day, day, named.clock, text, "", line.at + 1, path=path)

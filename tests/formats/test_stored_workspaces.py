@@ -36,3 +36,19 @@ def test_format_2_keeps_its_agenda_profile_threads_and_tasks(lay_out, run):
     assert all(text in woken for text in ("护士", "护照"))
     assert "详细一点" in woken and "简短一点" not in woken.partition("详细一点")[0]
     assert all(text in run("agenda").stdout for text in ("2026-03-06 15:00", "牙医"))
+
+
+def test_format_3_keeps_its_projects_procedures_fixes_and_machines_settings(lay_out, run, told):
+    lay_out(3)
+    assert "周五不上线" in run("brain", "inject", "博客", "--task", "发布").stdout
+    assert told("search", "restore")[0]["content"].endswith("恢复网站：\ncd /srv\n./restore.sh --full")
+    assert "> 清掉缓存再构建" in run("export", "--faq").stdout
+    assert (told("config", "get", "mirror"), told("config", "get", "recall.include")) == ("cn", ["客户"])
+
+
+def test_format_2_gets_its_lines_for_git_and_no_note_changes(lay_out, root, clock):
+    files = lay_out(2)
+    Memory(root, clock=clock).close()
+    changed = {path for path, text in files.items() if (root / path).read_bytes() != text.encode()}
+    assert changed == {".memory-system/.gitignore", ".memory-system/config.json"}
+    assert "/memory/preferences.md merge=union" in (root / ".gitattributes").read_text("utf-8")

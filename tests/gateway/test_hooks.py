@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from skill_lib import Memory
+
 from .harness import SECRET
 from .loopback import wait_for
 from .model import tool
@@ -182,6 +184,18 @@ def test_a_cron_turn_gets_nothing_and_gives_nothing(host):
     host.say("帮我订一张去苏州的火车票")
     logged(host, "苏州")
     assert "犀牛" not in all_notes(host.workspace)
+
+
+def test_a_subagent_gets_its_projects_rules_and_errors_by_an_alias(host):
+    with Memory(host.workspace, "edge") as memory:
+        memory.brains.set("orchard", "Stack", "Rails")
+        memory.brains.alias("orchard", "果园")
+        memory.observe("Never prune in May", "instruction", project="果园")
+        memory.observe("The pump ran dry", "error", project="orchard")
+        system = subagent_request(host, "检查果园的水泵").system
+        memory.undo(4)
+    assert all(text in system for text in ("Rails", "Never prune in May", "The pump ran dry"))
+    assert CORE_FACT not in system and "Hugo" not in system
 
 
 def test_a_subagent_gets_its_brain_and_nothing_else(host):

@@ -204,6 +204,29 @@ def test_archiving_every_handoff_on_one_side_is_no_conflict(machines, clock):
         }
 
 
+@pytest.mark.parametrize("how", ["--rebase", "--no-rebase", "by hand", "thrown away"])
+def test_changes_that_were_stashed_for_a_pull_are_joined_too(machines, how):
+    both = desk, laptop = machines(lambda machine: machine.memory.handoffs.write("Begun", "Move the blog"))
+    for machine, word in zip(both, ("heron", "otter"), strict=True):
+        machine.memory.observe(f"The {word} export failed", "error")
+    desk.memory.handoffs.done("Move the blog")
+    laptop.memory.handoffs.write("Begun", "Paint the shed")
+    laptop.commit()
+    if how.startswith("--"):
+        desk.git("pull", how, "--autostash", laptop.root, "main")
+    else:
+        desk.git("stash")
+        desk.git("pull", laptop.root, "main")
+        desk.git("stash", "pop" if how == "by hand" else "drop")
+    desk.close()
+
+    is_back = how != "thrown away"
+    errors = {lesson.summary.split()[1] for lesson in desk.memory.errors.entries()}
+    assert errors == {"otter", *["heron"] * is_back}
+    tasks = {task.name for task in desk.memory.handoffs.tasks()}
+    assert tasks == {"Paint the shed", *["Move the blog"] * (not is_back)}
+
+
 def test_notes_are_in_order_while_a_conflict_in_the_owners_file_waits(machines):
     both = desk, laptop = machines(lambda machine: machine.write("Plan.md", "Spring\n"))
     for machine, word in zip(both, ("heron", "otter"), strict=True):

@@ -101,6 +101,8 @@ class _Arrival:
     def _redo(self, merge: Merge) -> None:
         git = self._git
         changed = {side: git.changed(merge, side) for side in merge.sides}
+        if merge.is_stash and not self._was_put_back(merge, changed[merge.sides[0]]):
+            return
         for path in sorted(set.intersection(*changed.values())):
             with suppress(Unreadable, OverLimit):  # `health` names it
                 self._untangle(merge, path)
@@ -112,6 +114,18 @@ class _Arrival:
                     added = set(git.lines(side, path)).difference(base_of(git, merge, path))
                     for salt in lacked:
                         self._unaware[salt].update((path, line) for line in added)
+
+    def _was_put_back(self, merge: Merge, paths: set[str]) -> bool:
+        """A stash may have been thrown away. Then the lines that only it has are in no note."""
+        stash, *others = (*merge.sides, *merge.bases)
+        found = []
+        for path in paths:
+            with suppress(Unreadable, OverLimit):
+                own = set(self._git.lines(stash, path)).difference(
+                    *(self._git.lines(c, path) for c in others)
+                )
+                found += [own.issubset(lines_of(self._workspace.read(path)))] * bool(own)
+        return any(found)
 
     def _untangle(self, merge: Merge, path: str) -> None:
         workspace = self._workspace

@@ -16,15 +16,17 @@ _SECONDS = 30
 _MOST_COMMITS, _MOST_MERGES = 2_000, 20
 # A git hook has these set for its own repository and folder.
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_PULL = r"(?:pull|merge|rebase)\b.*?(?: \((?P<step>[a-z]+)\))?: "
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames")
 
 
 class Merge(NamedTuple):
-    """Or a rebase."""
+    """Or a rebase, or a stash that was put back."""
 
     result: str  # empty while it is not committed
     sides: tuple[str, str]
     bases: tuple[str, ...]  # two once each machine has merged the other; none if they have nothing in common
+    is_stash: bool = False  # then it is the first side
 
 
 class Repository:
@@ -39,11 +41,13 @@ class Repository:
         """Those that HEAD has and that commit had not, newest first."""
         options = ("--parents", "--topo-order", "--ignore-missing", f"--max-count={_MOST_COMMITS}")
         rows = self._ask("rev-list", *options, "HEAD", *[f"^{seen}"] * bool(seen), "--").splitlines()
-        rebases, found = self._rebases(), []
+        pulls, found, stashed = self._pulls(), [], None
         for commit, *parents in map(str.split, rows):
+            before, onto = pulls.get(commit, ("", ""))
+            stashed = self._stash_merges(before, commit) if before and stashed is None else stashed
             found += [(commit, *parents)] if len(parents) == 2 else []
-            found += [(commit, *rebases[commit])] if commit in rebases else []
-        return [self.merge(*each) for each in found[:_MOST_MERGES]]
+            found += [(commit, before, onto)] if onto else []
+        return [*(stashed or ()), *(self.merge(*each) for each in found[:_MOST_MERGES])]
 
     def merge(self, result: str, one: str, other: str) -> Merge:
         bases = self._ask("merge-base", "--all", one, other, or_nothing=1).split()
@@ -80,18 +84,30 @@ class Repository:
         seconds = self._ask("rev-list", "-1", "--format=%at", commit, "--", f":(literal){path}").split()
         return int(seconds[-1]) if seconds else 0, commit
 
-    def _rebases(self) -> dict[str, tuple[str, str]]:
-        """Each result, with the two commits that it joined. Only this clone's log of HEAD has them."""
+    def _pulls(self) -> dict[str, tuple[str, str]]:
+        """By where each left HEAD: where it was, and what a rebase went onto. Only this clone knows."""
         options = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", f"--max-count={_MOST_COMMITS}")
-        found, before, sides = {}, "", None
+        found, before, rebase = {}, "", ("", "")
         for row in reversed(self._ask("log", *options, "HEAD", "--").splitlines()):
             commit, _, action = row.partition(" ")
-            if step := re.match(r"(?:pull|rebase)\b.*? \((start|finish)\): ", action):
-                if step[1] == "finish" and sides:
-                    found[commit] = sides
-                sides = (before, commit) if step[1] == "start" and before else None
+            if pull := re.match(_PULL, action):
+                if pull["step"] == "start":
+                    rebase = (before, commit)
+                elif pull["step"] in ("finish", None):
+                    found[commit] = rebase if pull["step"] else (before, "")
             before = commit
         return found
+
+    def _stash_merges(self, before: str, pulled: str) -> list[Merge]:
+        """Changes that were put aside for a pull and then put back. Once dropped, no name leads to them."""
+        dangling = self._run("fsck", "--connectivity-only", "--no-reflogs", "--no-progress").stdout
+        commits = [*re.findall(r"commit (\w+)", dangling.decode(errors="replace")), self.commit("refs/stash")]
+        listed = "\n".join(filter(None, commits)).encode()
+        rows = (
+            listed and self._run("rev-list", "--no-walk", "--format=%H %P %s", "--stdin", given=listed).stdout
+        )
+        newest = re.search(rf"(?m)^(\w+) {before} \w+ (?:\w+ )?(?:WIP on|On) ", rows.decode(errors="replace"))
+        return [Merge("", (newest[1], pulled), (before,), is_stash=True)] if newest else []
 
     def _ask(self, *arguments: str, or_nothing: int = 0) -> str:
         """`or_nothing` is the exit code by which git says that there is no such thing."""
@@ -100,11 +116,13 @@ class Repository:
             raise _unavailable(done.stderr.decode(errors="replace").strip().partition("\n")[0])
         return done.stdout.decode(errors="replace")
 
-    def _run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    def _run(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         environment = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
         command = ["git", "--no-optional-locks", "-C", str(self._root), *arguments]
         try:
-            return subprocess.run(command, input=b"", capture_output=True, env=environment, timeout=_SECONDS)
+            return subprocess.run(
+                command, input=given, capture_output=True, env=environment, timeout=_SECONDS
+            )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise _unavailable(str(error)) from error
 
