@@ -49,7 +49,7 @@ def observe(memory: Memory, text: str, tag: str, project: str | None) -> Output:
 def resolve(memory: Memory, entry_id: str, fix: str | None) -> Output:
     """Close an entry of .learnings/, so that the brief drops it. A search hit's id works too.
 
-    Example: openclaw-mem resolve ERR-20260304-001 --fix "Run the export with --headless"
+    Example: openclaw-mem resolve ERR-20260304-001 --fix "Export in headless mode"
     """
     lesson = memory.resolve(entry_id, fix)
     text = memory.workspace.say("cli.resolved", id=lesson.id, text=shown(lesson.summary))

@@ -12,6 +12,7 @@ from skill_lib.text.times import times_in, with_dates
 
 _MOST_EARLIER = 2
 _FACT_CHARS, _EARLIER_CHARS = 400, 160
+_WEEKDAY = lexicon.pattern("(?i){weekdays}")
 _HAS_BEGUN = lexicon.pattern("(?i){has_begun}")
 
 
@@ -52,7 +53,7 @@ def as_told(thread: list[Entry], words: Words, today: date | None) -> str:
 
 def has_ended(entry: Entry, today: date) -> bool:
     """True of "no sugar this month" in the next month, but not of "I started a new job this month"."""
-    if not entry.when:
+    if not entry.when or _is_weekly(entry):
         return False
     said, has_begun = entry.when.date(), _HAS_BEGUN.search(entry.text)
     ends = [
@@ -69,10 +70,20 @@ def has_ended(entry: Entry, today: date) -> bool:
     return bool(ends) and said <= max(ends) < today
 
 
+def _is_weekly(entry: Entry) -> bool:
+    """In a rule that was saved on purpose, "no deploys on Friday" means every Friday."""
+    if not entry.when or entry.source or entry.tag not in ("instruction", "preference"):
+        return False
+    times = times_in(entry.text, entry.when.date())
+    return bool(times) and all(
+        t.role == "on" and _WEEKDAY.fullmatch(entry.text, t.start, t.end) for t in times
+    )
+
+
 def _shown(entry: Entry, limit: int) -> str:
     text = clip(shown(entry.text), limit)
     text = text.rstrip(".。") if entry.is_captured else text
-    return with_dates(text, entry.when.date()) if entry.when else text
+    return with_dates(text, entry.when.date()) if entry.when and not _is_weekly(entry) else text
 
 
 def _day(entry: Entry, year: int) -> str:

@@ -19,4 +19,4 @@ def is_first_machine(workspace: Workspace) -> bool:
 def _place(workspace: Workspace) -> int:
     from platform import node  # 1 ms that a search does not need
 
-    return zlib.crc32(ascii((node(), str(workspace.root), workspace.root.stat().st_ino)).encode())
+    return zlib.crc32(ascii((node(), str(workspace.root))).encode())

@@ -39,6 +39,21 @@ def test_a_sub_agent_gets_its_projects_rules_and_open_errors_and_no_more(run, me
     assert not [word for word in (*withheld, "Lin", "Hugo") if word in prompt]
 
 
+@pytest.mark.parametrize(
+    ("rule", "lasts"),
+    [
+        ("周五不上线", True),
+        ("No deploys on Friday", True),
+        ("No deploys until Friday", False),
+        ("这周五不上线", False),
+    ],
+)
+def test_a_rule_about_a_weekday_holds_every_week(run, clock, rule, lasts):
+    run("observe", rule, "--tag", "instruction", "--project", "shopfront")
+    clock.advance(days=10)
+    assert (rule[:3] in given(run), rule in run("wake").stdout) == (lasts, lasts)
+
+
 def test_a_corrected_rule_stays_in_its_project(run, memory):
     run("observe", "Never deploy on Fridays", "--tag", "instruction", "--project", "shopfront")
     run("observe", "Never deploy on Fridays", "--tag", "instruction", "--project", "blog")

@@ -23,7 +23,7 @@ def test_a_note_that_starts_with_a_rule_is_not_taken_for_frontmatter(text):
 
 def test_frontmatter_gives_the_date_which_is_no_chunk():
     [chunk] = chunks_of("memory/note.md", "---\ndate: 2026-02-03\n---\n- heron\n")
-    assert (chunk.content, chunk.date, chunk.line) == ("heron", "2026-02-03", 5)
+    assert (chunk.content, chunk.date, chunk.line) == ("heron", "2026-02-03", 4)
 
 
 def test_a_line_keeps_its_headings_and_parent_bullets():
