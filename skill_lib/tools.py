@@ -11,6 +11,7 @@ from skill_lib.search.quoting import TAG
 from skill_lib.store.errors import BadInput, named_os_errors
 from skill_lib.store.places import PACK
 from skill_lib.text.budget import clip, defanged, fence, whole_lines
+from skill_lib.text.markdown import visible
 from skill_lib.text.secrets import redact
 
 _HITS = 8
@@ -102,6 +103,7 @@ class Tools:
         if task or progress or next:
             raise BadInput("A task needs its title and its news.", "Give task with progress, next or done.")
         tasks = [line for each in memory.handoffs.read() for line in card(each, memory.workspace.words)]
+        tasks = list(filter(None, visible(tasks)))
         events = map(memory.events.told, memory.agenda(_AGENDA_DAYS))
         return self._quoted([*(tasks or [self._say("cli.no_task")]), *events])
 

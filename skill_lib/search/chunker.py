@@ -14,7 +14,7 @@ from skill_lib.notes.kinds import HOME_TAGS, KINDS
 from skill_lib.notes.learnings import FIX_HEADING
 from skill_lib.notes.tasks import is_from_a_turn
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
-from skill_lib.search.items import cleaned, items_of
+from skill_lib.search.items import MOST_TAGS, cleaned, items_of
 from skill_lib.store import layout
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.dates import DATE, find_date_in_title
@@ -64,7 +64,7 @@ def chunks_of(
     lines = multiline.as_read(lines_of(text))
     properties = properties_of(lines)
     aliases = redact(" ".join(values_of(properties, ALIASES)))[:_ALIAS_CHARACTERS]
-    file_tags = tags_of_note(lines, properties)
+    file_tags = list(dict.fromkeys(tags_of_note(lines, properties)))[:MOST_TAGS]
     file_date = _date_of_file(path, lines)
     is_log = path.startswith(layout.CONVERSATIONS)
     file_traits = _traits_of_file(text) if is_recalled else 0

@@ -48,6 +48,7 @@ _BOOKKEEPING = re.compile(
 _TRAITS = {Role.HEADING: Trait.HEADING, Role.LABEL: Trait.HEADING, Role.CODE: Trait.CODE}
 _HEADER_CHARS = 200
 _MOST_BARE = 12
+MOST_TAGS = 30  # of a line, or of a note; every line under it has them too
 _LONGEST_SPAN = 120  # an opening with no end in sight hides only itself
 
 
@@ -76,6 +77,7 @@ def items_of(lines: list[str]) -> Iterator[Item]:
     title, turns = outline.title_in_frontmatter(walked), outline.turns(walked)
     lead_ins, units = outline.lead_ins(walked), outline.units(walked)
     masked: dict[int, str] = {}
+    tagged: dict[int, list[str]] = {}
     yield from filter(None, (_property(each, title) for each in properties_of(lines)))
     for line in walked:
         is_numbered = line.role is Role.BULLET and _NUMBERED.match(line.raw.strip())
@@ -93,14 +95,15 @@ def items_of(lines: list[str]) -> Iterator[Item]:
             text = _masked_under(above[-1], text)
         titles[line.at] = clip(text.strip("*#:： "), LABEL_CHARS)
         masked[line.at] = text
+        if "#" in text and line.role is not Role.CODE:
+            tagged[line.at] = tags_in(text)[:MOST_TAGS]
         if _is_content(line, text, lines):
             lead = masked.get(lead_ins.get(line.at, -1), title)[:_LEAD_CHARS]
             unit = units.get(line.at, -1) + 1
             frame = _frame(line, walked) if line.role is Role.CODE else ""
             traits = _TRAITS.get(line.role, 0) | Trait.TURN * (line.at in turns)
             traits |= Trait.STEP * outline.is_step(line)
-            tagged = () if line.role is Role.CODE else (line, *line.above)
-            tags = tuple(tag for each in tagged for tag in tags_in(each.text))
+            tags = tuple(tag for each in (line, *line.above) for tag in tagged.get(each.at, ()))
             yield Item(line.at + 1, text, above, traits, lead, clip(header, _HEADER_CHARS), unit, frame, tags)
 
 

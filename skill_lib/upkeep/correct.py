@@ -50,20 +50,21 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
             hit, meant = message, _statement(card_words(hit), message, chunks, text)
         if hit.path in ENTRY_HOMES or hit.is_lesson:
             text = library.brains.refiled(hit.said, text)
+        told = redact(markdown.visible([meant.text])[0])
         if says(hit.text, text) or wording(meant.text) == wording(text):
             raise BadInput("The new text says what the old one does.", "Give the fact as it now stands.")
         event = library.events.at(hit.number) if hit.path == layout.AGENDA else None
         if event and event.text != hit.entry.text:  # one day of several
             marks = library.corrections.replacing([event.text], text)
             library.events.enter([_moved(event, text, marks, workspace.now().date())])
-            return Corrected(redact(meant.text), text, hit.path)
+            return Corrected(told, text, hit.path)
         indexed: Indexed = defaultdict(list)
         for chunk in chunks:
             indexed[chunk.source, chunk.line].append(chunk)
         alike = [line for line in copies.of_entry(hit) if _is_superseded(line, hit, meant, Phrase(text))]
         old = _about_one_subject(alike, hit, indexed)
         marks = _replacing(library, old, meant, text, indexed)
-        was = clip(shown(meant.text), QUOTED_CHARS)
+        was = clip(shown(told), QUOTED_CHARS)
         _rename_tasks(library, old, text)
         path = _save(library, text, hit, old, marks._replace(was=was) if marks.corrects else marks)
     library.refresh_index()
@@ -71,7 +72,7 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
         workspace.warn("OpenClaw shows MEMORY.md and USER.md as they are: edit the old line there too.")
     if others := [f"{line.path}:{line.number}" for line in alike if line not in old][:_OTHERS_NAMED]:
         workspace.warn(f"The same words may be about something else in {', '.join(others)}, so they stand.")
-    return Corrected(redact(meant.text), text, path)
+    return Corrected(told, text, path)
 
 
 def _is_message(line: Copy) -> bool:

@@ -4,10 +4,11 @@ import codecs
 import json
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from skill_lib.notes import blocks
+from skill_lib.notes import blocks, multiline
 from skill_lib.notes.kinds import KINDS
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store import disk, layout
@@ -21,6 +22,7 @@ from skill_lib.upkeep.copies import Copies
 # These only grow, so two versions of one can be joined.
 _LOGS = (
     *(kind.path for kind in KINDS if kind.tags),
+    layout.OBSERVATIONS,
     layout.CONVERSATIONS,
     f"{layout.ARCHIVE}/from/",
     *RECORDS,
@@ -133,11 +135,12 @@ def _is_ours_to_write(workspace: Workspace, path: str, packed: Packed) -> bool:
 
 
 def _entries(path: str, data: bytes) -> list[bytes]:
-    return (
-        re.split(rb"(?m)^(?=## )", data)
-        if path.startswith(layout.LESSONS)
-        else data.splitlines(keepends=True)
-    )
+    if path.startswith(layout.LESSONS):
+        return re.split(rb"(?m)^(?=## )", data)
+    raw, lines, starts = data.splitlines(keepends=True), _lines(data), [0]
+    while starts[-1] < len(lines):
+        starts.append(multiline.span(lines, starts[-1]).stop)
+    return [b"".join(raw[start:stop]) for start, stop in pairwise(starts)]
 
 
 def _first_line(entry: bytes) -> bytes:

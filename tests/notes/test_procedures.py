@@ -60,6 +60,16 @@ def test_two_procedures_with_one_first_line_are_two_facts(run, memory, snapshot,
     assert not memory.observations.entries()
 
 
+def test_restore_brings_a_procedure_back_whole_beside_a_like_one(memory, write, clock, tmp_path):
+    lost = memory.observe(BLOCK).text
+    saved = memory.backup(tmp_path / "backup.tar.gz").path
+    write("memory/observations.md", "# Observations\n")
+    clock.advance(days=1)
+    kept = memory.observe(BLOCK.replace("full", "quick")).text
+    memory.restore(saved)
+    assert [entry.text for entry in memory.observations.entries()] == [lost, kept]
+
+
 def test_a_secret_under_its_label_is_masked(memory, root):
     memory.observe("Log in first.\nThe password is\nhunter2hunter2\nthen deploy")
     assert "hunter2" not in (root / "memory/observations.md").read_text("utf-8")

@@ -140,6 +140,21 @@ def test_forgetting_reaches_what_the_other_machine_had_of_its_own(machines, cloc
         assert machine.holding("Elm Street") == []
 
 
+@pytest.mark.parametrize("forgetter", [0, 1])
+def test_a_forgotten_task_or_error_goes_though_the_other_side_went_on_with_it(machines, clock, forgetter):
+    def prepare(machine):
+        machine.memory.handoffs.write("Begun", "Move to Elm Street")
+        machine.memory.observe("The van missed Elm Street", "error")
+
+    both = machines(prepare)
+    both[forgetter].memory.forget(match="Elm Street", execute=True)
+    clock.advance(hours=1)
+    both[1 - forgetter].memory.handoffs.write("Boxes are packed", "Move to Elm Street")
+    both[1 - forgetter].memory.resolve("ERR-20260304-001", "Use the map")
+    for machine in meet(*both):
+        assert not machine.memory.handoffs.tasks() and not machine.memory.errors.entries()
+
+
 def test_what_is_said_anew_after_forgetting_stays(machines):
     desk, laptop = machines(lambda machine: machine.memory.observe("My flat is on Elm Street"))
     desk.memory.forget(match="Elm Street", execute=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skill_lib.capture.reflection.messages import REPLY_CHARS, Message, conversations
 from skill_lib.notes.agenda import TASK
-from skill_lib.notes.entries import Entry, flatten
+from skill_lib.notes.entries import Entry, shown
 from skill_lib.notes.identity import identity
 from skill_lib.notes.notebook import Notebook
 from skill_lib.notes.tasks import Task
@@ -142,7 +142,7 @@ def _if_guessed(entry: Entry) -> str:
 
 
 def _short(text: str) -> str:
-    return clip(flatten(text), _LINE_CHARS)
+    return clip(shown(text), _LINE_CHARS)
 
 
 def _chat_lines(part: list[Message]) -> Iterator[str]:

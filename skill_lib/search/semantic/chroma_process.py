@@ -49,6 +49,8 @@ class Request(NamedTuple):
 
 
 Reply = tuple[Outcome, Any]
+# Chroma saves room that it has not used yet, which may hold a dropped vector. glibc then hands it out zeroed.
+_WIPED = {"MALLOC_PERTURB_": "255"}
 
 
 class ChromaProcess:
@@ -128,7 +130,7 @@ def _start() -> tuple[subprocess.Popen[Any], Connection]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=sys.prefix,  # Chroma would read the .env of the owner's folder
-        env=os.environ | LEAN,
+        env=os.environ | LEAN | _WIPED,
     )
     ours, theirs = Pipe()
     with theirs:  # each end is then open in one process, and its closing tells the other

@@ -19,7 +19,7 @@ from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.upkeep.merging.forgetting import Unaware, follow_forgetting
 from skill_lib.upkeep.merging.git import Merge, Repository
 from skill_lib.upkeep.merging.markers import mend_blocks
-from skill_lib.upkeep.merging.untangling import base_of, untangled, versions_of
+from skill_lib.upkeep.merging.untangling import untangled, versions_of
 
 _AT_WORK = ("index.lock", "rebase-merge", "rebase-apply")
 _BEFORE_UNION = rf'"{VERSION_KEY}": *[12]\b'  # the owner merged those by hand
@@ -106,14 +106,14 @@ class _Arrival:
         for path in sorted(set.intersection(*changed.values())):
             with suppress(Unreadable, OverLimit):  # `health` names it
                 self._untangle(merge, path)
-        salts = [set(re.findall(_SALT, "".join(git.lines(side, layout.FORGOTTEN)))) for side in merge.sides]
-        for side, own in zip(merge.sides, salts, strict=True):
-            lacked = set.union(*salts) - own
+        salts = {side: set(re.findall(_SALT, "".join(git.lines(side, layout.FORGOTTEN)))) for side in changed}
+        for side, other in permutations(merge.sides):
+            lacked = salts[other] - salts[side]
             for path in changed[side] if lacked else ():
                 with suppress(Unreadable):
-                    added = set(git.lines(side, path)).difference(base_of(git, merge, path))
+                    own = set(git.lines(side, path)).difference(git.lines(other, path))
                     for salt in lacked:
-                        self._unaware[salt].update((path, line) for line in added)
+                        self._unaware[salt].update((path, line) for line in own)
 
     def _was_put_back(self, merge: Merge, paths: set[str]) -> bool:
         """A stash may have been thrown away. Then the lines that only it has are in no note."""

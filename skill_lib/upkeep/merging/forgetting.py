@@ -11,7 +11,7 @@ from skill_lib.text.times import without_dates
 from skill_lib.upkeep.copies import Copies, Copy
 from skill_lib.upkeep.forget import forget_as_elsewhere
 
-# By a forgetting's salt: the paths and lines that a machine wrote before it had that record.
+# By a forgetting's salt: the paths and lines that only a machine without that record had.
 Unaware = dict[str, set[tuple[str, str]]]
 _NEVER_SHARED = (layout.CONVERSATIONS, layout.WORKING_BUFFER)
 

@@ -28,15 +28,15 @@ class Versions(NamedTuple):
 def versions_of(git: Repository, merge: Merge, path: str, present: list[str], depth: int = 0) -> Versions:
     result = git.lines(merge.result, path) if merge.result else present
     since = git.added(path, [merge.result], ["HEAD"]) if merge.result and not depth else set()
-    base, (first, second) = base_of(git, merge, path, depth), _sides_of(git, merge, path)
+    base, (first, second) = _base_of(git, merge, path, depth), _sides_of(git, merge, path)
     return Versions(base, first, second, result, git.added(path, merge.bases, merge.sides), since)
 
 
-def base_of(git: Repository, merge: Merge, path: str, depth: int = 0) -> list[str]:
+def _base_of(git: Repository, merge: Merge, path: str, depth: int = 0) -> list[str]:
     """What both sides began with. That may be a merge that was never put right, or two commits."""
     if len(merge.bases) > 1 and depth < _DEEPEST:
         older = git.merge("", *merge.bases[:2])
-        versions = base_of(git, older, path, depth + 1), *_sides_of(git, older, path)
+        versions = _base_of(git, older, path, depth + 1), *_sides_of(git, older, path)
         return list(lines_in(kind_of(path).merged(*versions)))
     lines = git.lines("".join(merge.bases[:1]), path)
     if lines and not depth and (joined := git.joined_by(merge.bases[0], path)):
