@@ -9,7 +9,7 @@ from skill_lib.notes.identity import Superseded
 from skill_lib.notes.learnings import FROM_A_TOOL, Lesson
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store.words import Words
-from skill_lib.text import lexicon
+from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.sentences import is_question, is_small_talk
 from skill_lib.text.terms import squash, terms
@@ -24,6 +24,12 @@ class FaqEntry(NamedTuple):
     answer: str
     source: str
     day: str
+
+    @property
+    def rows(self) -> list[str]:
+        """The answer's, with no tag but in a code block, where it is text already."""
+        code = markdown.fenced(rows := self.answer.split("\n"))
+        return [row if at in code else row.replace("<", "&lt;") for at, row in enumerate(rows)]
 
 
 def write_faq(notebook: Notebook) -> str:

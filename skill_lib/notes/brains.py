@@ -178,6 +178,14 @@ class Brains(Note):
         checked(task, "The task")
         return f"{self.context(self.get(name), task)}\n\n{self._workspace.say('brief.task')}\n{task.strip()}"
 
+    def namesakes(self) -> list[tuple[str, list[str]]]:
+        """Each name that several Brains have, with their paths. Two machines may each have started one."""
+        paths: dict[str, dict[str, None]] = {}
+        for brain in (brain for brain in self.all() if brain.path.count("/") == layout.BRAINS.count("/") + 1):
+            for name in self._project(brain).names:
+                paths.setdefault(name_key(name), {})[brain.path] = None
+        return [(name, list(own)) for name, own in paths.items() if len(own) > 1]
+
     def problems(self, brain: Brain) -> list[str]:
         words = self._workspace.words
         try:
@@ -227,7 +235,8 @@ class Brains(Note):
 
     def _find(self, name: str) -> Brain | None:
         brains = self.all()
-        brain = next((brain for brain in brains if fold(brain.name) == fold(name)), None)
+        named = (brain for brain in brains if fold(brain.name) == fold(name))
+        brain = min(named, key=lambda brain: (brain.path.count("/"), brain.name != name), default=None)
         brain = brain or next((brain for brain in brains if self._project(brain).has_name(name)), None)
         if brain is None and not re.fullmatch(_NAME, name):
             raise BadInput(

@@ -192,7 +192,14 @@ def wording(text: str) -> str:
 
 def says(line: str, text: str) -> bool:
     """Whether a line of a note holds just this fact."""
-    return wording(text) in (wording(parse_entry(line).text), wording(line))
+    return any(is_the_same(text, said) for said in (parse_entry(line).text, line))
+
+
+def is_the_same(one: str, other: str) -> bool:
+    """In a text of several lines, a capital letter or a line break may make another command."""
+    if "\n" in one + other:
+        return multiline.rows(one) == multiline.rows(other)
+    return wording(one) == wording(other)
 
 
 def gist(line: str) -> str:

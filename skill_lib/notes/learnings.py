@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 from skill_lib.notes import multiline
 from skill_lib.notes.brief import LINE_CHARS, Section, View
-from skill_lib.notes.entries import Entry, Saved, checked_lines, digest, flatten, shown, wording
+from skill_lib.notes.entries import (
+    Entry,
+    Saved,
+    as_text,
+    checked_lines,
+    digest,
+    flatten,
+    is_the_same,
+    shown,
+    wording,
+)
 from skill_lib.notes.kinds import KINDS, Note
 from skill_lib.notes.marks import GOES_ON
 from skill_lib.store.errors import BadInput
@@ -24,7 +34,7 @@ _PREFIXES = {"error": "ERR", "learning": "LRN", "feature": "FEAT"}
 _CLOSED = ("wont_fix", "promoted", "promoted_to_skill")
 FROM_A_TOOL = "tool call"  # as a source
 _CANDIDATE = "candidate"  # as a status: no person has seen it, so it is recalled but is in no brief
-_FIX_TITLE = "### Fix"
+FIX_TITLE = "### Fix"
 _TITLE_CHARS = 60
 _LINES_IN_BRIEF = 20  # with the title, and the line that counts the rest
 
@@ -132,10 +142,14 @@ class LessonLog(Note):
             lessons, lambda lesson: lesson.logged and local(lesson.logged).replace(tzinfo=None)
         )[::-1]
 
-    def told(self, lesson: Lesson) -> str:
+    def told(self, lesson: Lesson, *, in_full: bool = False) -> str:
+        """On one line, or `in_full` on as many as it has."""
         titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
         text = f"{lesson.title}: {lesson.summary}" if titled else lesson.summary
         times = f" ×{lesson.recurrences}" if lesson.recurrences > 1 else ""
+        if in_full and "\n" in text + lesson.fix:
+            fix = self._workspace.say("brief.fix", fix=f"\n{lesson.fix}") * bool(self.fix_told(lesson))
+            return multiline.as_bullet(as_text(f"[{lesson.id}{times}] {text}{fix}"))
         fix = clip(self.fix_told(lesson), LINE_CHARS // 2)
         return f"- [{lesson.id}{times}] {clip(shown(text), LINE_CHARS - len(fix))}{fix}"
 
@@ -153,9 +167,9 @@ class LessonLog(Note):
                 if (now.id, now.summary) != (lesson.id, lesson.summary):
                     continue
                 end = 1 + max(n for n in range(now.start, now.end) if not markdown.is_filler(lines[n]))
-                if fix and wording(fix) != wording(now.fix):
-                    lines[end:end] = ["", _FIX_TITLE, *_paragraph(fix).split("\n")]
-                titles = (n for n in range(now.start, end) if lines[n] == _FIX_TITLE and not lines[n - 1])
+                if fix and not is_the_same(fix, now.fix):
+                    lines[end:end] = ["", FIX_TITLE, *_paragraph(fix).split("\n")]
+                titles = (n for n in range(now.start, end) if lines[n] == FIX_TITLE and not lines[n - 1])
                 below_fields, added = next(titles, end + 1) - 1, []
                 for name, value in values.items():
                     if field := now.fields.get(name.lower()):
@@ -171,7 +185,7 @@ class LessonLog(Note):
     def _duplicate(self, text: str) -> Lesson | None:
         wanted, note = wording(text), self.text()
         lessons = parse_lessons(note, self.path) if wanted in squash(note.replace(GOES_ON, "")) else []
-        return next((lesson for lesson in lessons if wording(lesson.summary) == wanted), None)
+        return next((lesson for lesson in lessons if is_the_same(lesson.summary, text)), None)
 
     def _last_seen(self, lesson: Lesson) -> datetime:
         seen = _moment(field.value) if (field := lesson.fields.get("last-seen")) else None
@@ -209,8 +223,12 @@ class Learnings(Note):
 
     def fix_for(self, saved: Saved) -> str:
         """What to tell whoever has met an old error again; empty if no fix is known."""
-        logs = (log for log in self._logs() if log.path == saved.path and not saved.added)
-        return "".join(log.fix_told(old) for log in logs for old in log.entries() if old.id == saved.id)
+        said = _unfiled(saved.text)
+        logs = (log for log in self._logs() if log.path == saved.path)
+        fixes = (
+            log.fix_told(old) for log in logs for old in log.entries()[::-1] if _unfiled(old.summary) == said
+        )
+        return next(filter(None, fixes), "")
 
     def _logs(self) -> list[LessonLog]:
         return [self._notes.part(kind.name) for kind in KINDS if kind.path.startswith(f"{self.path}/")]
@@ -275,6 +293,11 @@ def _name_of(field: re.Match[str]) -> str:
     return "status" if field[3] else field[2].lower()
 
 
+def _unfiled(text: str) -> str:
+    """Its wording without a project's name in front."""
+    return wording(re.sub(r"^[\w .+-]{1,64}[:：](?=.{12})", "", text))
+
+
 def _status(value: str) -> str:
     word = re.search(r"won'?t[ _-]?fix|in[ _-]progress|\w+", value.lower())
     return re.sub(r"[ -]|(?<=wont)(?=fix)", "_", word[0].replace("'", "")) if word else "pending"
@@ -297,7 +320,9 @@ def _paragraph(text: str) -> str:
 
 
 def _formatted(entry_id: str, text: str, when: datetime, source: str | None) -> str:
-    title, summary = clip(flatten(next(iter(multiline.rows(text)), text)), _TITLE_CHARS), _paragraph(text)
+    # Half a comment in the title would pair with one in the summary.
+    first = next(iter(multiline.rows(markdown.visible([text])[0])), "").replace("%%", "%")
+    title, summary = clip(flatten(first), _TITLE_CHARS), _paragraph(text)
     return text_of(
         [
             *("", f"## [{entry_id}] {title}", ""),

@@ -59,5 +59,9 @@ def is_prose(text: str) -> bool:
     return text[:1].isalnum() and not markdown.is_bullet(text)
 
 
+def as_bullet(text: str) -> str:
+    return "- " + f"\n{_INDENT}".join(rows(text))
+
+
 def _without_indent(line: str) -> str:
     return line.removeprefix(_INDENT) if line.startswith(_INDENT) else line[1:]

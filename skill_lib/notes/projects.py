@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from skill_lib.notes import multiline
-from skill_lib.notes.entries import Entry
+from skill_lib.notes.entries import Entry, as_text
 from skill_lib.notes.kinds import Notes
 from skill_lib.notes.threads import as_told, has_ended
 from skill_lib.store.limits import PROJECT_CHARS
@@ -12,6 +12,7 @@ from skill_lib.text.budget import fair_shares, whole_lines
 from skill_lib.text.terms import content_terms, fold, mention, name_key
 
 _OPENING = lexicon.pattern(r"([^:：\n]{1,64})[:：](?!/)")
+_OF_THE_OWNER = lexicon.pattern("(?i){owners_own}")
 
 
 class Project(NamedTuple):
@@ -42,9 +43,18 @@ def rules_and_errors(notes: Notes, project: Project, others: list[Project], task
     """What a sub-agent gets after the Brain. Where room is short, those that bear on its task stay."""
     words, errors = notes.workspace.words, notes.part("errors")
 
+    rivals = [other for other in others if not _is_within(other, project)]
+
     def is_its_own(text: str) -> bool:
-        return not any(other.first_mention(text) for other in others if not _is_within(other, project)) and (
-            project.first_mention(text) is not None
+        """It only names the project, so any sign of another subject rules it out."""
+        has_another = _OF_THE_OWNER.search(text) or any(other.first_mention(text) for other in rivals)
+        return not has_another and project.first_mention(text) is not None
+
+    def told(rule: Entry) -> str:
+        return (
+            multiline.as_bullet(as_text(rule.text))
+            if "\n" in rule.text
+            else f"- {as_told([rule], words, None)}"
         )
 
     def is_for_it(text: str) -> bool:
@@ -57,11 +67,11 @@ def rules_and_errors(notes: Notes, project: Project, others: list[Project], task
 
     today, threads = notes.workspace.now().date(), notes.threads()
     newest = (threads.of(entry)[0] for entry in notes.part("preferences").latest()[::-1])
-    rules = [as_told([e], words, None) for e in newest if is_its_rule(e) and not has_ended(e, today)]
+    rules = [told(e) for e in newest if is_its_rule(e) and not has_ended(e, today)]
     lessons = [each for each in errors.still_open() if is_for_it(each.summary) or project.opens(each.title)]
     parts = {
-        words.say("brief.project_rules"): [f"- {rule}" for rule in dict.fromkeys(rules)],
-        words.say("brief.project_errors"): list(map(errors.told, lessons)),
+        words.say("brief.project_rules"): list(dict.fromkeys(rules)),
+        words.say("brief.project_errors"): [errors.told(lesson, in_full=True) for lesson in lessons],
     }
     parts, wanted = {title: lines for title, lines in parts.items() if lines}, content_terms(task)
     shares = fair_shares([_size([title, *lines]) for title, lines in parts.items()], PROJECT_CHARS)

@@ -1,5 +1,6 @@
 """Hits as the text that a prompt carries: fenced, dated, sourced, and data only."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
@@ -14,7 +15,7 @@ from skill_lib.search.hits import Chunk, Hit, Trait
 from skill_lib.store.limits import RECALL_CHARS
 from skill_lib.store.words import Words
 from skill_lib.text import lexicon
-from skill_lib.text.budget import clip
+from skill_lib.text.budget import clip, defanged
 from skill_lib.text.markdown import as_plain_text, indent
 from skill_lib.text.terms import name_key, squash
 from skill_lib.text.times import with_dates
@@ -30,6 +31,7 @@ _BRACKETED_DAY = lexicon.pattern(r" \(\d{4}-\d\d-\d\d(?: – [\d-]+)?\)")
 
 # What could open or close a tag, a chat template's turn, or the quotation itself.
 _MARKUP = lexicon.pattern(r"(?i)<(?=\s*/|[^\s\d=-]|\s*recalled)|\[(?=/?(?:INST|SYS)\])")
+_TAG_IN_CODE = lexicon.pattern(r"<(?=/?[\w-]+/?>)")
 _LOOKALIKES = str.maketrans({"«": "‹", "»": "›", "＜": "‹", "﹤": "‹"})
 
 
@@ -170,6 +172,11 @@ def _quoted(chunks: Sequence[Chunk]) -> str:
             parts.append("…" if is_joined else f"[:{chunk.line}]")
         if not is_joined:
             parts += _subject(chunk, before)
+            # Without what comes before it, a step or a command may do harm.
+            opening = chunk.unit + bool(chunk.traits & Trait.CODE)
+            parts += ["…"] * bool(
+                chunk.unit and chunk.traits & (Trait.CODE | Trait.STEP) and chunk.line > opening
+            )
         parts += _rows(
             chunk, ("\n" if "\n" in chunk.content else " ").join(each.content for each in (chunk, *rest))
         )
@@ -194,12 +201,16 @@ def _subject(chunk: Chunk, before: Chunk | None) -> list[str]:
 def _rows(chunk: Chunk, text: str) -> list[str]:
     """In «», not ", which a quoted command must keep. Code keeps its indent and its bare brackets."""
     if "\n" in text:
-        return [f"«{' ' * indent(row)}{inert(row)}»" for row in multiline.rows(text)]
-    rows = chunk.frame.split("\n") if chunk.traits & Trait.CODE else [""]
-    return [f"«{' ' * indent(row)}{inert(row.strip() or text)}»" for row in rows]
+        return [f"«{' ' * indent(row)}{inert(row, is_code=True)}»" for row in multiline.rows(text)]
+    is_code = bool(chunk.traits & Trait.CODE)
+    rows = chunk.frame.split("\n") if is_code else [""]
+    return [f"«{' ' * indent(row)}{inert(row.strip() or text, is_code=is_code)}»" for row in rows]
 
 
-def inert(text: str) -> str:
-    """One line with no control characters, no tag and no closing quote."""
-    visible = "".join(c for c in " ".join(text.split()) if unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
+def inert(text: str, *, is_code: bool = False) -> str:
+    """One line with no control characters, no tag and no closing quote. Code keeps its spaces and its `<`."""
+    line = re.sub(r"[^\S\t ]", " ", text.strip()) if is_code else " ".join(text.split())
+    visible = "".join(c for c in line if c == "\t" or unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
+    if is_code:
+        return defanged(_TAG_IN_CODE.sub("‹", visible)).translate(_LOOKALIKES)
     return _MARKUP.sub(lambda match: "‹" if match[0] == "<" else "［", visible).translate(_LOOKALIKES)

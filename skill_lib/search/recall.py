@@ -16,6 +16,7 @@ from skill_lib.search.silence import Wanted, worth_recalling
 from skill_lib.store import layout
 from skill_lib.text.budget import both_ends, unfenced
 from skill_lib.text.sentences import is_small_talk
+from skill_lib.text.terms import rough_stem, terms
 
 if TYPE_CHECKING:
     from skill_lib.notes.agenda import Event
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _BEFORE_CHARS = 100
 _FOLLOWS_UP, _ASKS_FOR_DAYS = 0.3, 0.5
+_ERRORS_TRIED, _SAME_ERROR = 3, 0.6  # the best hits; the share of an error's words
 _LONGEST_UNIT = 200  # chunks; far more than a recall has room for
 _NOTE_LINE_CHARS = 40  # beside its own words
 
@@ -84,9 +86,20 @@ class Recall:
             found = self._finder.find_near(
                 text, 1, self._notes, near if text == prompt else self._finder.nearest(text, fresh=False)
             )
-            if wanted := worth_recalling(*found):
+            if wanted := self._errors_met_again(found, text) + worth_recalling(*found):
                 return self._with_their_units(found, wanted)
         return []
+
+    def _errors_met_again(self, found: Found, prompt: str) -> list[Wanted]:
+        """A message that has most words of an error needs its fix, though it asks nothing."""
+        wanted, said = [], set(map(rough_stem, terms(typed_ends(prompt))))
+        for key, score in found.ranked[:_ERRORS_TRIED]:
+            chunk = found.candidates.chunks[key]
+            lesson = chunk.source == layout.ERRORS and self._notebook.learnings.at(chunk.source, chunk.line)
+            own = set(map(rough_stem, terms(lesson.summary))) if lesson and lesson.fix else set()
+            if len(own & said) >= max(_SAME_ERROR * len(own), 2):
+                wanted.append(Wanted(key, score, is_whole=True))
+        return wanted
 
     def _with_their_units(self, found: Found, wanted: list[Wanted]) -> list[Choice]:
         reasons, hidden = found.strongest_signs(), self._notebook.corrections.superseded()

@@ -16,6 +16,7 @@ from skill_lib.text.times import times_in
 
 _BOX = lexicon.pattern(r"\[(.)\] +(.+)")
 _HAS_BOX = lexicon.pattern(r"\[.\] ")
+_CALLOUT = lexicon.pattern(r"^(?: *>)+ ?")
 _OPEN = " /"  # the slash is work in progress
 # Obsidian's Tasks and Dataview. Only the due date is a deadline, and the day it was made or done is none.
 _DUE = lexicon.pattern(r"(?i)(?:[📅📆🗓]\ufe0f?|\bdue::?) *(.+)")
@@ -29,6 +30,7 @@ class _Box(NamedTuple):
     event: Event
     is_open: bool
     line: markdown.Line
+    written: date | None  # its note's day
 
 
 class ToDos:
@@ -48,10 +50,15 @@ class ToDos:
                 read[path] = known if known and is_fresh else ((stamp, today), list(self._boxes(path, today)))
         self._read = read
         boxes = [box for path in sorted(read) for box in read[path][1]]
+        boxes.sort(key=lambda box: box.written or date.min)
         ticked = {_key(box.event) for box in boxes if not box.is_open}
+        # "Tomorrow" is another day in each copy.
+        ticked_on = {wording(box.event.text): box.written for box in boxes if box.written and not box.is_open}
         gone = self._notebook.corrections.superseded()
 
         def holds(box: _Box) -> bool:
+            if box.written and box.written < ticked_on.get(wording(box.event.text), date.min):
+                return False
             heading = " > ".join(title.text for title in box.line.above)
             return _key(box.event) not in ticked and not gone.has_line(box.line.text, box.event.path, heading)
 
@@ -62,7 +69,9 @@ class ToDos:
         if not _HAS_BOX.search(note) or _SHARED_CHAT.search(note, 0, _MOST_CHARACTERS):
             return
         written = find_date_in_title(path.rpartition("/")[2])
-        for line in markdown.walk(multiline.as_read(markdown.lines_of(note))):
+        for line in markdown.walk(
+            [_CALLOUT.sub("", row) for row in multiline.as_read(markdown.lines_of(note))]
+        ):
             box = _BOX.match(line.text) if line.role is markdown.Role.BULLET else None
             if not box:
                 continue
@@ -78,7 +87,7 @@ class ToDos:
                 if named := next((each for each in times if each.role != "not"), None):
                     day = named.first if named.role == "from" else named.last
                     event = Event(day, day, named.clock, text, "", line.at + 1, path=path)
-                    yield _Box(event, box[1] in _OPEN, line)
+                    yield _Box(event, box[1] in _OPEN, line, written)
                     break
 
 

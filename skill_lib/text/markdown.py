@@ -22,9 +22,12 @@ _UPDATED = lexicon.pattern(r"(?i)\W{0,3}{updated_label}\W{1,4}\d")
 _UNDERLINE = lexicon.pattern(r"(?:={3,}|-{3,})\s*")
 _YAML_KEY = lexicon.pattern(r"[\w.\"'-][\w .\"'-]{0,40}:(\s|$)")
 _MARKS = lexicon.pattern(r"\]\([^()\s]{0,500}\)|https?://(?:www\.)?|\[[ xX]\]|\*\*|__|[`\[\]|]")
-_CODE_OR_COMMENT = lexicon.pattern(r"`[^`]{1,500}`|%%")
 _STAMPED = lexicon.pattern(r"- \[\d{4}-\d\d-\d\d[ \]]")
-_COMMENT_BY_HAND = lexicon.pattern(r"`[^`]{1,500}`|(?<![!-~])(%%(?:(?!%%).){1,2000}%%)(?![!-~])")
+# Code, "100%%", and two of a batch file's or printf's "%%i" are no comment.
+_COMMENT = lexicon.pattern(
+    r"""(?x)`[^`]{1,500}` | \d%% | %%~?[A-Za-z]\b[^%]{0,500}(?<![A-Za-z\d])(?=%%~?[A-Za-z]) (?:%%)?
+    | (?P<whole>%%.*?%%) | (?<![!-~])(?P<open>%%)"""
+)
 _INLINE_FILE = lexicon.pattern(
     r"(?a)\bdata:[\w.+/=;-]{0,100};base64,[\w+/=%-]*(?:\r?\n[A-Za-z0-9+/=]{40,})*"
     r"|(?<![A-Za-z0-9+/])(?=[A-Za-z0-9+/]{200})(?=\S{0,200}[a-z])(?=\S{0,200}[G-Z])[A-Za-z0-9+/]+=*"
@@ -160,27 +163,37 @@ def visible(lines: list[str]) -> list[str]:
     """Each line in its place, but without what is not for a reader: conflict markers and `%% comments %%`."""
     hidden = conflicts.leftovers(lines)
     shown = ["" if at in hidden else line for at, line in enumerate(lines)]
-    marks = [at for at, line in enumerate(shown) if "%%" in line]
-    code = fenced(shown) if marks else ()
-    opened: tuple[int, int] | None = None
-    spans = []
-    for at in (at for at in marks if at not in code):
-        # In what was saved from a command or a chat, %% is mostly code.
-        if not opened and (_STAMPED.match(shown[at]) or "\n" in shown[at]):
-            shown[at] = _COMMENT_BY_HAND.sub(lambda found: "" if found[1] else found[0], shown[at])
-            continue
-        for mark in (mark for mark in _CODE_OR_COMMENT.finditer(shown[at]) if mark[0] == "%%"):
-            spans += [(*opened, at, mark.end())] if opened else []
-            opened = None if opened else (at, mark.start())
-    if opened and not shown[opened[0]][: opened[1]].strip():  # Obsidian hides the rest of the note
-        spans.append((*opened, len(shown) - 1, len(shown[-1])))
-    kept: dict[int, list[str]] = {}
-    for first, start, last, end in spans:
-        for at in range(first, last + 1):
-            characters = kept.setdefault(at, list(shown[at]))
-            inside = slice(start if at == first else 0, end if at == last else None)
-            characters[inside] = [""] * len(characters[inside])
-    return ["".join(kept[at]).rstrip() if at in kept else line for at, line in enumerate(shown)]
+    if not any("%%" in line for line in shown):
+        return shown
+    code, at = fenced(shown), 0
+    while at < len(shown):
+        line, below = shown[at], at + 1
+        if "%%" in line and at not in code:
+            rows = line.split("\n")  # an entry may have several
+            inside = fenced(rows)
+            kept = [(row, -1) if n in inside else _uncommented(row) for n, row in enumerate(rows)]
+            shown[at], start = "\n".join(row for row, _ in kept), kept[0][1]
+            if start >= 0 and len(rows) == 1 and not _STAMPED.match(line):  # an entry ends with its line
+                below = _hide_from(shown, at, start)
+        at = below
+    return shown
+
+
+def _uncommented(row: str) -> tuple[str, int]:
+    """The row without its comments, and where one begins that it does not end; else -1."""
+    bare = _COMMENT.sub(lambda found: "" if found["whole"] else found[0], row)
+    bare = row if bare == row else bare.rstrip()
+    return bare, next((found.start() for found in _COMMENT.finditer(bare) if found["open"]), -1)
+
+
+def _hide_from(lines: list[str], at: int, start: int) -> int:
+    """Empties a comment of several lines. Returns the index of the next line to look at."""
+    end = next((below for below in range(at + 1, len(lines)) if "%%" in lines[below]), len(lines))
+    if end == len(lines) and lines[at][:start].strip():  # only at a line's start does it hide the rest
+        return at + 1
+    lines[at:end] = [lines[at][:start].rstrip(), *[""] * (end - at - 1)]
+    lines[end : end + 1] = [line.partition("%%")[2] for line in lines[end : end + 1]]
+    return end
 
 
 def without_inline_files(text: str) -> str:

@@ -27,7 +27,7 @@ from skill_lib.text.secrets import redact
 from skill_lib.upkeep.checkpoint import CheckpointState
 
 _MOST_FAILED = {"healthy": 1, "attention": 2}  # checks; past that it needs repair
-_MOST_NAMED = 5
+_MOST_NAMED, _MOST_CONFLICTS = 5, 30
 _QUIET = timedelta(days=14)
 _FEW_LINES = 100  # a search or the worker embeds these in passing
 _EMBEDDED_WITHIN = timedelta(days=2)  # the nightly index has had its turn by then
@@ -155,6 +155,9 @@ def _check_notes(notebook: Notebook) -> Check:
     copies = [copy for path in (layout.CONFIG, layout.FORGOTTEN) for copy in sync.copies_of(workspace, path)]
     in_notes = filter(None, (_fault_in(workspace, path) for path in (*paths, *ROLLING, *copies)))
     faults += [fault for fault in in_notes if fault.detail not in {error.cause for error in dead}]
+    faults = _with_conflicts_together(words, faults)
+    for name, paths_of in notebook.brains.namesakes():
+        faults.append(named_problem(words, "namesakes", name, paths=", ".join(paths_of)))
     if len(faults) > _MOST_NAMED:
         faults[_MOST_NAMED:] = [named_problem(words, "more_notes", count=len(faults) - _MOST_NAMED)]
     try:
@@ -185,6 +188,18 @@ def _check_notes(notebook: Notebook) -> Check:
     return Check(words.say("health.notes_ok", count=len(paths)), faults, tuple(warnings))
 
 
+def _with_conflicts_together(words: Words, faults: list[Problem]) -> list[Problem]:
+    """One merge leaves many, and all must be named."""
+    together = []
+    for kind in ("conflict", "conflict_copy"):
+        if own := [fault for fault in faults if fault.key.startswith(f"{kind} ")]:
+            places = [fault.key.removeprefix(f"{kind} ") for fault in own]
+            listed = ", ".join([*places[:_MOST_CONFLICTS], *["…"] * (len(places) > _MOST_CONFLICTS)])
+            together.append(named_problem(words, kind, listed))
+            faults = [fault for fault in faults if fault not in own]
+    return together + faults
+
+
 def _check_index(library: Library) -> Check:
     workspace, finder = library.workspace, library.finder
     words, stats = workspace.words, finder.stats()
@@ -212,7 +227,7 @@ def _fault_in(workspace: Workspace, path: str) -> Problem | None:
         return Problem(f"unreadable {path}", error.cause, error.fix)
     markers = {at for at, line in enumerate(lines) if is_marker(line)}
     if markers and (real := markers - fenced(lines)):  # in a fence, a note may be telling of them
-        return named_problem(workspace.words, "conflict", path, line=min(real) + 1)
+        return named_problem(workspace.words, "conflict", f"{path}:{min(real) + 1}")
     # Line by line, since each rule of redaction runs only on a text that holds its cue.
     secret = (number for number, line in enumerate(lines, 1) if redact(line) != line)
     line = next(secret, None)

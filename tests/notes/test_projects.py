@@ -22,6 +22,7 @@ def test_a_sub_agent_gets_its_projects_rules_and_open_errors_and_no_more(run, me
     run("observe", "Always run the shopfront tests first", "--tag", "instruction")
     withheld = {
         "insomnia": ["I hate shopfront work at night, with my insomnia", "--tag", "preference"],
+        "insulin": ["Remind me of my insulin before shopfront work", "--tag", "instruction"],
         "Chinese": ["Answer in Chinese", "--tag", "instruction"],
         "feed": ["The feed broke", "--tag", "error", "--project", "blog"],
         "CSS": ["Never copy shopfront's CSS", "--tag", "instruction", "--project", "blog"],
@@ -52,6 +53,16 @@ def test_a_rule_about_a_weekday_holds_every_week(run, clock, rule, lasts):
     run("observe", rule, "--tag", "instruction", "--project", "shopfront")
     clock.advance(days=10)
     assert (rule[:3] in given(run), rule in run("wake").stdout) == (lasts, lasts)
+
+
+def test_a_sub_agent_gets_a_procedure_and_a_fix_line_by_line(run, memory):
+    memory.observe(
+        "Migrate so:\nfor table in tables:\n    copy(table)\nswap()", "instruction", project="shopfront"
+    )
+    memory.resolve(memory.observe(WIPED, "error").id, "cd /srv\n./restore.sh")
+    memory.observe(WIPED, "error")
+    assert "\n  for table in tables:\n      copy(table)\n  swap()\n" in given(run)
+    assert "\n  cd /srv\n  ./restore.sh\n" in given(run)
 
 
 def test_a_corrected_rule_stays_in_its_project(run, memory):

@@ -102,6 +102,8 @@ def test_comments_are_never_quoted(vault, memory, run, write, known):
         ("a%%b%%c %%d%% e", "ac  e"),
         ("a %% b\nc %% d", "a\n d"),
         ("a\n%% to the end\nb", "a\n\n"),
+        ("a %%I hate them%% b %%a 0123%%", "a  b"),
+        ("date +%%Y-%%m-%%d\nfor %%f in (*) do del %%f", "date +%%Y-%%m-%%d\nfor %%f in (*) do del %%f"),
         ("100%% sure\nb", "100%% sure\nb"),
         ("run `date +%%Y` or `%%d`", "run `date +%%Y` or `%%d`"),
         ("```\n%%time\n```\nb", "```\n%%time\n```\nb"),
@@ -124,6 +126,7 @@ def test_what_is_a_comment(written, shown):
         "1. [ ] Send the invoice by March 6",
         "- [ ] Send the invoice [[2026-03-06]]",
         "- [ ] 2026/3/6 Send the invoice",
+        "> - [ ] Send the invoice 2026-03-06",
         "- [ ] Send the invoice @2026-03-06",
         "- [ ] 3月6日前 Send the invoice",
     ],
@@ -151,6 +154,8 @@ def test_a_checkbox_carried_from_day_to_day_is_one(memory, write):
     assert [event.day.day for event in memory.agenda()] == [3, 6]
     write("memory/2026-03-04.md", "- [x] Pay the rent 2026-03-06 ✅ 2026-03-04\n")
     assert [event.day.day for event in memory.agenda()] == [3]
+    write("memory/2026-03-03.md", "- [x] Call Mara tomorrow\n")
+    assert memory.agenda() == []
 
 
 def test_old_boxes_do_not_crowd_the_brief_and_a_later_one_is_recalled(memory, write, known):

@@ -59,7 +59,15 @@ def test_a_merge_without_our_attributes_reaches_no_prompt(machines, style):
 
     assert has_markers(preferences) and desk.read(layout.PREFERENCES) == preferences
     notes = desk.memory.health().checks[1]
-    assert not notes.ok and f"{layout.DECISIONS} has a merge's conflict markers" in notes.as_json()["detail"]
+    conflicted = (
+        layout.DECISIONS,
+        layout.CORE,
+        layout.PREFERENCES,
+        layout.ERRORS,
+        layout.WORKING_MEMORY,
+        "shop.md",
+    )
+    assert not notes.ok and not [path for path in conflicted if path not in notes.as_json()["detail"]]
 
 
 def test_markers_in_the_owners_part_of_a_file_stay_and_are_named(memory, root, run):
@@ -69,7 +77,7 @@ def test_markers_in_the_owners_part_of_a_file_stay_and_are_named(memory, root, r
         "- Owner: Lin\n", "<<<<<<< HEAD\n- Owner: Lin\n=======\n>>>>>>> main\n"
     )
     index.write_text(ours + theirs, "utf-8")
-    assert "MEMORY.md has a merge's conflict markers" in run("health", code=0).stdout
+    assert "conflict markers in MEMORY.md:" in run("health", code=0).stdout
     assert index.read_text("utf-8").endswith(theirs)
     assert not has_markers(index.read_text("utf-8").removesuffix(theirs))
 

@@ -196,6 +196,61 @@ def test_of_a_key_that_both_set_the_later_value_stands_and_the_owner_is_told(mac
     assert f"port in {BRAIN}" in desk.warnings[0]
 
 
+@HOW
+def test_of_two_corrections_and_of_two_fixes_the_later_holds(machines, clock, how):
+    def prepare(machine):
+        machine.memory.observe("Staging runs on port 8443")
+        machine.memory.observe("The disk is full", "error")
+
+    both = machines(prepare)
+    for machine, port in zip(both[::-1], ("9000", "9443"), strict=True):
+        clock.advance(minutes=1)
+        machine.memory.correct(machine.memory.search("staging port")[0].id, f"Staging runs on port {port}")
+        machine.memory.resolve("ERR-20260304-001", f"cd /srv\n./clean.sh {port}")
+        machine.commit()
+    for machine in meet(*both, how):
+        assert [entry.text for entry in machine.memory.observations.entries()] == [
+            "Staging runs on port 9443"
+        ]
+        assert machine.memory.errors.entries()[0].fix == "cd /srv\n./clean.sh 9443"
+        assert machine.read(layout.ERRORS).count("### Fix") == 2
+    assert "9000" in both[0].warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "days"),
+    [
+        ("The dentist appointment moved to March 9 at 4pm.", [10]),
+        ("The dentist appointment is cancelled.", []),
+    ],
+)
+def test_an_event_that_both_changed_is_on_one_day_at_most(machines, clock, first, days):
+    both = machines(lambda machine: machine.talk("I have a dentist appointment on March 6 at 3pm."))
+    both[0].talk(first)
+    clock.advance(hours=2)
+    both[1].talk("The dentist appointment moved to March 10 at 10am.")
+    for machine in meet(*both):
+        assert [event.day.day for event in machine.memory.agenda(30)] == days
+
+
+def test_a_rebase_that_was_pushed_as_git_left_it_brings_nothing_forgotten_back(machines):
+    desk, laptop = machines(lambda machine: machine.memory.observe("My flat is on Elm Street"))
+    desk.memory.forget(match="Elm Street", execute=True)
+    laptop.memory.observe("Backups are on the NAS")
+    laptop.pull(desk, "--rebase")
+    desk.pull(laptop)
+    assert [entry.text for entry in desk.memory.observations.entries()] == ["Backups are on the NAS"]
+
+
+def test_health_names_brains_that_came_to_share_a_name(machines):
+    desk, laptop = machines()
+    desk.memory.brains.set("ledger", "Stack", "Rails")
+    desk.memory.brains.alias("ledger", "账本")
+    laptop.memory.observe("先备份", "instruction", project="账本")
+    desk.pull(laptop)
+    assert "ledger.md, memory/projects/账本.md" in desk.memory.health().checks[1].as_json()["detail"]
+
+
 def test_core_is_brought_back_within_its_limit(machines):
     both = machines()
     for machine, word in zip(both, ("heron", "otter"), strict=True):

@@ -9,6 +9,7 @@ from itertools import permutations
 
 from skill_lib.notes import blocks
 from skill_lib.notes.brains import key_of
+from skill_lib.notes.kinds import ENTRY_HOMES
 from skill_lib.notes.tasks import parse_cards
 from skill_lib.search import Library
 from skill_lib.store import layout, sync
@@ -16,9 +17,10 @@ from skill_lib.store.errors import MemorySystemError, OverLimit, Unavailable, Un
 from skill_lib.store.settings import VERSION_KEY
 from skill_lib.text.conflicts import is_marker
 from skill_lib.text.markdown import lines_of, text_of
-from skill_lib.upkeep.merging.forgetting import Unaware, follow_forgetting
+from skill_lib.upkeep.merging.forgetting import Unaware, follow_forgetting, from_before
 from skill_lib.upkeep.merging.git import Merge, Repository
 from skill_lib.upkeep.merging.markers import mend_blocks
+from skill_lib.upkeep.merging.rivals import settle_rivals
 from skill_lib.upkeep.merging.untangling import untangled, versions_of
 
 _AT_WORK = ("index.lock", "rebase-merge", "rebase-apply")
@@ -62,6 +64,9 @@ class _Arrival:
             }
             self._open_at = touched | self._open_at
         library.handoffs.keep_closed(self._open_at)
+        if before != self._state.get("head") and library.forgotten.phrases():
+            with suppress(Unavailable):  # that commit may be gone
+                self._note_returns((str(before),) * bool(before))
         forgotten = follow_forgetting(library, self._unaware)
         if merges:
             library.core.trim()
@@ -100,7 +105,7 @@ class _Arrival:
 
     def _redo(self, merge: Merge) -> None:
         git = self._git
-        changed = {side: git.changed(merge, side) for side in merge.sides}
+        changed = {side: git.changed(merge.bases, side) for side in merge.sides}
         if merge.is_stash and not self._was_put_back(merge, changed[merge.sides[0]]):
             return
         for path in sorted(set.intersection(*changed.values())):
@@ -114,6 +119,14 @@ class _Arrival:
                     own = set(git.lines(side, path)).difference(git.lines(other, path))
                     for salt in lacked:
                         self._unaware[salt].update((path, line) for line in own)
+
+    def _note_returns(self, seen: tuple[str, ...]) -> None:
+        """Another machine's rebase may have brought back a forgotten entry, which its stamp gives away."""
+        for path in self._git.changed(seen, "HEAD").intersection((*ENTRY_HOMES, layout.CORE, layout.HANDOFF)):
+            present = lines_of(self._workspace.read_what_can_be(path)[0])
+            arrived = self._git.added(path, seen, ["HEAD"]).intersection(present)
+            for salt, line in from_before(self._library, path, arrived):
+                self._unaware[salt].add((path, line))
 
     def _was_put_back(self, merge: Merge, paths: set[str]) -> bool:
         """A stash may have been thrown away. Then the lines that only it has are in no note."""
@@ -138,6 +151,8 @@ class _Arrival:
             old, *cards = (parse_cards(blocks.split_block(text_of(v))[0])[1] for v in (base, first, second))
             on_both = set.intersection(*({task.name for task in tasks} for tasks in cards))
             self._open_at |= {t.name: t.updated for t in old if t.updated and t.name not in on_both}
+        elif path in ENTRY_HOMES:
+            settle_rivals(self._library, base, first, second)
         elif path.startswith(f"{layout.BRAINS}/"):
             one, other = ({key_of(n) for n in {*a} - {*base, *b}} for a, b in permutations((first, second)))
             if keys := ", ".join(sorted(one & other - {""})):

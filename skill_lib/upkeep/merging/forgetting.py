@@ -1,5 +1,6 @@
 """What one machine has forgotten goes from the others too, as far as it was written before they knew."""
 
+from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
 from skill_lib.notes.ledgers import ForgottenPhrase, finder_of
@@ -40,6 +41,17 @@ def follow_forgetting(library: Library, unaware: Unaware) -> list[str]:
 
     forget_as_elsewhere(library, copies, copies.where(is_doomed), lambda text: bool(held_in(text)))
     return list(phrases)
+
+
+def from_before(library: Library, path: str, lines: set[str]) -> Iterator[tuple[str, str]]:
+    """Each stamped line that holds a phrase which was forgotten later, with that one's salt."""
+    phrases = {phrase.salt: phrase for phrase in library.forgotten.phrases()}
+    found_in = finder_of(phrase.record for phrase in phrases.values())
+    for line in (line for line in (Copy(path, 0, text) for text in lines) if line.entry.when):
+        end = _when(library, line)[1]
+        for salt, _ in found_in(_words(line)):
+            if end <= library.workspace.local(phrases[salt].at).replace(tzinfo=None):
+                yield salt, line.text
 
 
 def _words(line: Copy) -> str:

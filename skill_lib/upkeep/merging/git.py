@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,10 +53,10 @@ class Repository:
         bases = self._ask("merge-base", "--all", one, other, or_nothing=1).split()
         return Merge(result, (one, other), tuple(sorted(bases)))
 
-    def changed(self, merge: Merge, side: str) -> set[str]:
+    def changed(self, bases: Sequence[str], side: str) -> set[str]:
         """Which of the files that git joins that side had changed or added."""
         patterns = [f":(glob){pattern}" for pattern in layout.JOINED]
-        bases = merge.bases or self._ask("hash-object", "-t", "tree", "--stdin").split()
+        bases = bases or self._ask("hash-object", "-t", "tree", "--stdin").split()
         options = ("--name-only", "-z", "--relative", "--diff-filter=AM", *_PLAIN_DIFF)
         paths = "".join(self._ask("diff", *options, base, side, "--", *patterns) for base in bases)
         return set(filter(None, paths.split("\0")))

@@ -12,8 +12,8 @@ Keyed = dict[tuple[Hashable, int], Piece]  # in order; the number tells namesake
 Join = Callable[[Piece, Piece, Piece], Piece]  # of what was there, if anything, and both changes to it
 
 
-def pieces_of(lines: Iterable[str], *, by_section: bool = False) -> list[Piece]:
-    """A line with what is indented or fenced under it; `by_section`, a `##` title with all under it."""
+def pieces_of(lines: Iterable[str], *, section: str = "") -> list[Piece]:
+    """A line with what is indented or fenced under it, or a `section` title with all under it."""
     lines = list(lines)
     code = markdown.fenced(["" if line[:1].isspace() else line for line in lines])
     found: list[list[str]] = []
@@ -23,8 +23,9 @@ def pieces_of(lines: Iterable[str], *, by_section: bool = False) -> list[Piece]:
         if not line.strip():
             gap.append(line)
             continue
-        is_title = by_section and line.startswith("## ") and at not in code
-        in_section = in_section and not is_title and line not in (blocks.BEGIN, blocks.END)
+        is_title = bool(section) and line.startswith(section) and at not in code
+        ends_a_part = section.startswith("###") and line.startswith(("#", "---"))
+        in_section = in_section and not (is_title or ends_a_part or line in (blocks.BEGIN, blocks.END))
         if not (found and (in_section or at in code or line[0].isspace())):
             found.append([])
         found[-1] += [*gap, line]

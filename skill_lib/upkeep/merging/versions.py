@@ -8,7 +8,7 @@ from skill_lib.notes import multiline
 from skill_lib.notes.brains import key_of
 from skill_lib.notes.entries import own_text, parse_entry, wording
 from skill_lib.notes.kinds import ENTRY_HOMES
-from skill_lib.notes.learnings import Lesson, field_of, parse_lessons
+from skill_lib.notes.learnings import FIX_TITLE, Lesson, field_of, parse_lessons
 from skill_lib.notes.tasks import parse_cards, part_of
 from skill_lib.store import layout
 from skill_lib.text.markdown import text_of
@@ -20,11 +20,11 @@ STAMPS = ("updated: ", "origin: ")  # of the handoff's frontmatter
 class Kind(NamedTuple):
     key: Callable[[Piece], Hashable]  # the same for two versions of one thing
     join: Join
-    by_section: bool = False
+    section: str = ""
     under_titles: bool = False
 
     def pieces(self, lines: list[str] | Piece) -> list[Piece]:
-        return pieces_of(lines, by_section=self.by_section)
+        return pieces_of(lines, section=self.section)
 
     def merged(self, *versions: list[str] | Piece) -> list[Piece]:
         """Of the base, the side that changed first, and the other."""
@@ -38,11 +38,11 @@ def kind_of(path: str) -> Kind:
     if path == layout.CONFIG:
         return Kind(first_line, _settings)
     if path == layout.HANDOFF:
-        return Kind(_card_key, _cards, by_section=True)
+        return Kind(_card_key, _cards, section="## ")
     if "/handoffs/" in path:
-        return Kind(lambda card: tuple(filter(None, card)), _the_later, by_section=True)
+        return Kind(lambda card: tuple(filter(None, card)), _the_later, section="## ")
     if path.startswith(f"{layout.LESSONS}/"):
-        return Kind(_lesson_key, _lessons, by_section=True)
+        return Kind(_lesson_key, _lessons, section="## ")
     if path.startswith(f"{layout.BRAINS}/"):
         return Kind(lambda fact: key_of(first_line(fact)) or first_line(fact), _facts)
     if path in (*ENTRY_HOMES, layout.CORE) and path != layout.AGENDA:
@@ -108,7 +108,7 @@ def _lessons(old: Piece, one: Piece, other: Piece) -> Piece:
     if not old:  # both met the same error
         return other
     parts = Kind(lambda part: field_of(first_line(part)) or tuple(filter(None, part)), _the_later)
-    return lines_in(parts._replace(under_titles=True).merged(old, one, other))
+    return lines_in(parts._replace(section=FIX_TITLE).merged(old, one, other))
 
 
 def _card_key(piece: Piece) -> Hashable:
