@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from skill_lib.capture.reflection import Complete, Reflected, Reflection
     from skill_lib.insight import Insight
     from skill_lib.notes.agenda import Event
-    from skill_lib.notes.learnings import Lesson
+    from skill_lib.notes.lessons import Lesson
     from skill_lib.search.hits import Hit
     from skill_lib.search.indexing import Indexed
     from skill_lib.store.host import Host, ToolCall

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from skill_lib.notes.entries import Entry, flatten
-from skill_lib.notes.learnings import FROM_A_TOOL, Lesson
+from skill_lib.notes.lessons import FROM_A_TOOL, Lesson
 from skill_lib.search import Library
 from skill_lib.store.host import ToolCall
 from skill_lib.text.budget import clip

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import Entry, as_text, flatten, shown, wording
 from skill_lib.notes.identity import Superseded
-from skill_lib.notes.learnings import FROM_A_TOOL, Lesson
+from skill_lib.notes.lessons import FROM_A_TOOL, Lesson
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store.words import Words
 from skill_lib.text import lexicon, markdown

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skill_lib.insight.review import Finding, Review, plural, shell_argument
 from skill_lib.notes.entries import flatten
-from skill_lib.notes.learnings import Lesson
+from skill_lib.notes.lessons import Lesson
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search.citations import Citation, plain, recency
 from skill_lib.search.hits import Trait

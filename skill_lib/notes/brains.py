@@ -1,11 +1,11 @@
 """`memory/projects/NAME.md`: a Brain, the facts about one project that a sub-agent needs."""
 
-import json
 import re
 from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
+from skill_lib.notes.brain_lines import FACT, end_of, line_of, with_aliases, with_fact
 from skill_lib.notes.entries import checked, checked_lines, checked_row, fingerprint, own_text
 from skill_lib.notes.kinds import Note
 from skill_lib.notes.projects import Project, rules_and_errors
@@ -15,14 +15,13 @@ from skill_lib.store.limits import BRAIN_BYTES
 from skill_lib.store.sync import is_conflict_copy
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import fence, whole_lines
-from skill_lib.text.markdown import Role, lines_of, text_of
+from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.text.properties import ALIASES, properties_of, values_of
 from skill_lib.text.secrets import redact
 from skill_lib.text.terms import fold, name_key, squash
 
 # A name that is one file on every system; Windows keeps some for devices.
 _NAME = r"(?i)(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))\w(?:[\w .+-]{0,62}[\w+])?"
-_FACT = r"(?P<label>[^\w]{0,8}(?:\d{1,3}[.)、] ?)?[*]{0,2}(?P<key>[^:：*]+)[*]{0,2}[:：][*]{0,2} ?)"
 _DECISION = r"(?i)\W*{decision_label}"
 
 
@@ -85,7 +84,7 @@ class Brains(Note):
         with self._workspace.change("brain set"):
             brain = self._find(name) or Brain(name, f"{layout.BRAINS}/{name}.md", 0)
             written = self._edit(
-                brain, lambda lines: _with_fact(self._without_past(brain, lines, key), key, value)
+                brain, lambda lines: with_fact(self._without_past(brain, lines, key), key, value)
             )
             for said in (value, f"{key}: {value}"):
                 self._corrections.revive(said, subject=brain.path)
@@ -95,9 +94,9 @@ class Brains(Note):
     def unset(self, name: str, key: str) -> Brain:
         def without_it(lines: list[str]) -> list[str]:
             lines = self._without_past(brain, lines, key)
-            if (line := _line_of(lines, key)) is None:
+            if (line := line_of(lines, key)) is None:
                 raise NotFound(f"{brain.path} has no key {key!r}.", "`brain show` prints its facts.")
-            return lines[: line.at] + lines[_end_of(lines, line, key) :]
+            return lines[: line.at] + lines[end_of(lines, line, key) :]
 
         key = checked(key, "The key").rstrip(":：")
         with self._workspace.change("brain unset"):
@@ -116,7 +115,7 @@ class Brains(Note):
                 others.append(alias)
             elif not remove:
                 return brain
-            return self._edit(brain, lambda lines: _with_aliases(lines, others))
+            return self._edit(brain, lambda lines: with_aliases(lines, others))
 
     def rename(self, name: str, new_name: str) -> Brain:
         """The old name stays as an alias, since entries and tasks have it."""
@@ -135,7 +134,7 @@ class Brains(Note):
             def renamed(lines: list[str]) -> list[str]:
                 # A correction names a line with its Brain's path, and would no longer hide it.
                 held = (line for line in lines if not gone.has(own_text(line), old.path))
-                return _with_aliases([title.sub(new_name, line) for line in held], aliases)
+                return with_aliases([title.sub(new_name, line) for line in held], aliases)
 
             # By way of a third name where a disk may take the two for one file.
             way = [f"{new.path}~"] * (fold(new.path) == fold(old.path))
@@ -148,7 +147,7 @@ class Brains(Note):
     def replace(self, brain: Brain, line: str, text: str) -> None:
         """Put a fact where that line stands, under that line's key."""
         lead = line[: line.rfind(own_text(line))]
-        old, new = re.match(_FACT, line), re.match(_FACT, text)
+        old, new = re.match(FACT, line), re.match(FACT, text)
         names_it = old and new and squash(new["key"]) == squash(old["key"])
         if old and not names_it and not line.startswith("//", old.end()):  # an address has no key
             lead = old["label"]
@@ -199,7 +198,7 @@ class Brains(Note):
 
     def _without_past(self, brain: Brain, lines: list[str], key: str) -> list[str]:
         """Without the lines that the first release's `correct` added below that key's, in its place."""
-        keyed = found.raw if (found := _line_of(lines, key)) else None
+        keyed = found.raw if (found := line_of(lines, key)) else None
         added: set[str] = set()
         for line in lines:
             if line == keyed or fingerprint(line) in added:
@@ -244,58 +243,3 @@ class Brains(Note):
                 "Use up to 64 letters, digits, spaces, dots and hyphens, such as blog; never a path.",
             )
         return brain
-
-
-def key_of(line: str) -> str:
-    """What a fact's line is about; empty if it has no key."""
-    fact = re.match(_FACT, line)
-    return squash(fact["key"]) if fact and not line.startswith("//", fact.end()) else ""
-
-
-def _line_of(lines: list[str], key: str) -> markdown.Line | None:
-    """The first `## Key: value`, `- Key: value` or `## Key`."""
-    for line in markdown.walk(lines):
-        if line.role in (Role.FRONTMATTER, Role.CODE) or (line.role is Role.HEADING and line.depth == 1):
-            continue
-        fact = re.match(_FACT, line.raw)
-        if _is_title_of(line, key) or (fact and squash(fact["key"]) == squash(key)):
-            return line
-    return None
-
-
-def _is_title_of(line: markdown.Line, key: str) -> bool:
-    return line.role is Role.HEADING and squash(line.text).rstrip(":") == squash(key)
-
-
-def _with_fact(lines: list[str], key: str, value: str) -> list[str]:
-    """Replaces the key's line, or the bullets under its heading; else adds `## Key: value`."""
-    if (line := _line_of(lines, key)) is None:
-        return [*lines, f"## {key}: {value}"]
-    index, fact = line.at, re.match(_FACT, line.raw)
-    if fact and not _is_title_of(line, key):
-        return [*lines[:index], fact["label"] + value, *lines[index + 1 :]]
-    return [*lines[: index + 1], f"- {value}", *lines[_end_of(lines, line, key) :]]
-
-
-def _end_of(lines: list[str], line: markdown.Line, key: str) -> int:
-    """A title's fact is all that is under it, and a line's has the lines indented under it."""
-
-    def is_its(below: str) -> bool:
-        if _is_title_of(line, key):
-            return not markdown.heading(below)
-        return markdown.indent(below) > markdown.indent(line.raw)
-
-    end = next((n for n in range(line.at + 1, len(lines)) if not is_its(lines[n])), len(lines))
-    while not lines[end - 1].strip():
-        end -= 1
-    return end
-
-
-def _with_aliases(lines: list[str], aliases: list[str]) -> list[str]:
-    """In the frontmatter, where Obsidian has them too. One to a line, so that two machines' can be merged."""
-    listed = [f"  - {json.dumps(alias, ensure_ascii=False)}" for alias in aliases]
-    old = {at for each in properties_of(lines) if each.key.lower() in ALIASES for at in each.span}
-    end = markdown.frontmatter_end(lines)
-    head = [line for at, line in enumerate(lines[: max(end - 1, 0)]) if at not in old] or ["---"]
-    head += ["aliases:", *listed] if listed else []
-    return [*head, "---"] * (len(head) > 1) + lines[end:]

@@ -11,7 +11,7 @@ from skill_lib.notes import multiline
 from skill_lib.notes.entries import digest, fingerprint, parse_entry
 from skill_lib.notes.identity import identity, subject_of
 from skill_lib.notes.kinds import HOME_TAGS, KINDS
-from skill_lib.notes.learnings import FIX_HEADING
+from skill_lib.notes.lessons import FIX_HEADING
 from skill_lib.notes.tasks import is_from_a_turn
 from skill_lib.search.hits import MEMORY_TYPES, TEXT_ID_LENGTH, Chunk, Trait
 from skill_lib.search.items import MOST_TAGS, cleaned, items_of

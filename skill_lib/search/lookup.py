@@ -2,7 +2,7 @@
 
 import re
 
-from skill_lib.notes.learnings import LESSON_ID
+from skill_lib.notes.lessons import LESSON_ID
 from skill_lib.notes.notebook import Notebook
 from skill_lib.search.chunker import place_id
 from skill_lib.search.hits import HIT_ID, TEXT_ID_LENGTH, Chunk, Detail

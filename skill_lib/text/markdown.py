@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from skill_lib.text import conflicts, lexicon
+from skill_lib.text.comments import without_comments
 
 FRONTMATTER_LINES = 200  # past this it is content
 # A heading's depth is its level. A label is below those, and text is below that by its indent.
@@ -22,12 +23,6 @@ _UPDATED = lexicon.pattern(r"(?i)\W{0,3}{updated_label}\W{1,4}\d")
 _UNDERLINE = lexicon.pattern(r"(?:={3,}|-{3,})\s*")
 _YAML_KEY = lexicon.pattern(r"[\w.\"'-][\w .\"'-]{0,40}:(\s|$)")
 _MARKS = lexicon.pattern(r"\]\([^()\s]{0,500}\)|https?://(?:www\.)?|\[[ xX]\]|\*\*|__|[`\[\]|]")
-_STAMPED = lexicon.pattern(r"- \[\d{4}-\d\d-\d\d[ \]]")
-# Code, "100%%", and two of a batch file's or printf's "%%i" are no comment.
-_COMMENT = lexicon.pattern(
-    r"""(?x)`[^`]{1,500}` | \d%% | %%~?[A-Za-z]\b[^%]{0,500}(?<![A-Za-z\d])(?=%%~?[A-Za-z]) (?:%%)?
-    | (?P<whole>%%.*?%%) | (?<![!-~])(?P<open>%%)"""
-)
 _INLINE_FILE = lexicon.pattern(
     r"(?a)\bdata:[\w.+/=;-]{0,100};base64,[\w+/=%-]*(?:\r?\n[A-Za-z0-9+/=]{40,})*"
     r"|(?<![A-Za-z0-9+/])(?=[A-Za-z0-9+/]{200})(?=\S{0,200}[a-z])(?=\S{0,200}[G-Z])[A-Za-z0-9+/]+=*"
@@ -163,37 +158,7 @@ def visible(lines: list[str]) -> list[str]:
     """Each line in its place, but without what is not for a reader: conflict markers and `%% comments %%`."""
     hidden = conflicts.leftovers(lines)
     shown = ["" if at in hidden else line for at, line in enumerate(lines)]
-    if not any("%%" in line for line in shown):
-        return shown
-    code, at = fenced(shown), 0
-    while at < len(shown):
-        line, below = shown[at], at + 1
-        if "%%" in line and at not in code:
-            rows = line.split("\n")  # an entry may have several
-            inside = fenced(rows)
-            kept = [(row, -1) if n in inside else _uncommented(row) for n, row in enumerate(rows)]
-            shown[at], start = "\n".join(row for row, _ in kept), kept[0][1]
-            if start >= 0 and len(rows) == 1 and not _STAMPED.match(line):  # an entry ends with its line
-                below = _hide_from(shown, at, start)
-        at = below
-    return shown
-
-
-def _uncommented(row: str) -> tuple[str, int]:
-    """The row without its comments, and where one begins that it does not end; else -1."""
-    bare = _COMMENT.sub(lambda found: "" if found["whole"] else found[0], row)
-    bare = row if bare == row else bare.rstrip()
-    return bare, next((found.start() for found in _COMMENT.finditer(bare) if found["open"]), -1)
-
-
-def _hide_from(lines: list[str], at: int, start: int) -> int:
-    """Empties a comment of several lines. Returns the index of the next line to look at."""
-    end = next((below for below in range(at + 1, len(lines)) if "%%" in lines[below]), len(lines))
-    if end == len(lines) and lines[at][:start].strip():  # only at a line's start does it hide the rest
-        return at + 1
-    lines[at:end] = [lines[at][:start].rstrip(), *[""] * (end - at - 1)]
-    lines[end : end + 1] = [line.partition("%%")[2] for line in lines[end : end + 1]]
-    return end
+    return without_comments(shown, fenced) if any("%%" in line for line in shown) else shown
 
 
 def without_inline_files(text: str) -> str:

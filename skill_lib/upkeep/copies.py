@@ -9,7 +9,7 @@ from skill_lib.notes.conversation import ASSISTANT, OWNER
 from skill_lib.notes.entries import COPIED_FROM, Entry, copied_from, digest, own_text, parse_entry
 from skill_lib.notes.identity import names_of
 from skill_lib.notes.kinds import ROLLING
-from skill_lib.notes.learnings import parse_lessons
+from skill_lib.notes.lessons import parse_lessons
 from skill_lib.notes.marks import COMMENT, split_marks
 from skill_lib.notes.tasks import is_from_a_turn, parse_cards
 from skill_lib.search.finder import Finder

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from skill_lib.notes import blocks
 from skill_lib.notes.entries import Entry, entries_of, fingerprint, flatten, format_entry, parse_entry
-from skill_lib.notes.learnings import parse_lessons
+from skill_lib.notes.lessons import parse_lessons
 from skill_lib.notes.tasks import parse_cards
 from skill_lib.text import markdown
 from skill_lib.text.markdown import lines_of

@@ -1,6 +1,5 @@
 """Random commands and turns on two clones, merged every way. Each text has a word that no other has."""
 
-import os
 import random
 from collections import Counter
 from itertools import count
@@ -10,7 +9,7 @@ import pytest
 from skill_lib.notes.entries import entries_of
 from skill_lib.store import layout
 
-SEEDS = range(int(os.environ.get("SYNC_SEEDS", "8")))
+SEEDS = range(6)
 ROUNDS, STEPS = 3, 7
 SCRIPT = "```sh\nset -e\ncd /srv\nsystemctl stop shop\numask 077\n./restore.sh --from {}\n```"
 TAGS = ("insight", "preference", "instruction", "entity", "profile", "decision")

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from itertools import permutations
 
 from skill_lib.notes import blocks
-from skill_lib.notes.brains import key_of
+from skill_lib.notes.brain_lines import key_of
 from skill_lib.notes.kinds import ENTRY_HOMES
 from skill_lib.notes.tasks import parse_cards
 from skill_lib.search import Library
@@ -50,6 +50,8 @@ class _Arrival:
         self._library, self._workspace = library, library.workspace
         self._git = Repository(self._workspace.root)
         self._state = sync.last_arrival(self._workspace) | {"signs": sync.signs_of_arrival(self._workspace)}
+        if not re.fullmatch("[0-9a-f]*", str(self._state.get("head", ""))):  # it goes on git's command line
+            del self._state["head"]
         self._unaware: Unaware = defaultdict(set)
         self._open_at: dict[str, datetime] = {}  # tasks that one side had no longer
 

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from skill_lib.notes import multiline
-from skill_lib.notes.brains import key_of
+from skill_lib.notes.brain_lines import key_of
 from skill_lib.notes.entries import own_text, parse_entry, wording
 from skill_lib.notes.kinds import ENTRY_HOMES
-from skill_lib.notes.learnings import FIX_TITLE, Lesson, field_of, parse_lessons
+from skill_lib.notes.lessons import FIX_TITLE, Lesson, field_of, parse_lessons
 from skill_lib.notes.tasks import parse_cards, part_of
 from skill_lib.store import layout
 from skill_lib.text.markdown import text_of
