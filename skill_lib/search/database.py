@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
+from skill_lib.search.hits import NO_TOPIC
 from skill_lib.store import layout
 from skill_lib.store.errors import Conflict, Unavailable
 from skill_lib.store.workspace import Workspace
@@ -38,6 +39,7 @@ _INDEXES = (
     "chunks(about, date, time)",
     "chunks(due)",
     "files(problem)",
+    f"chunks(date, time) WHERE about > '{NO_TOPIC}'",  # or the newest statements are sought among all notes
 )
 
 

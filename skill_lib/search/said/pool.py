@@ -70,7 +70,7 @@ def gather(reader: Reader, asked: Asked, hidden: Superseded, near: Collection[st
     for chance, topic in zip(asked.topics, TOPICS, strict=True):
         if chance > _LIKELY:
             keys.update(newest(reader, ANYWHERE.also("about = ?", topic), _BY_TOPIC))
-    stated = ANYWHERE.also(f"+about > '{NO_TOPIC}'")
+    stated = ANYWHERE.also(f"about > '{NO_TOPIC}'")
     keys.update(newest(reader, stated, _NEWEST * (_FOR_A_LIST if asked.intent.task > _LIKELY else 1)))
     if asked.past:
         keys.update(newest(reader, stated.also("date BETWEEN ? AND ?", *asked.past), _BY_DAY))
