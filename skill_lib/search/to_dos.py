@@ -32,6 +32,11 @@ class _Box(NamedTuple):
     line: markdown.Line
     written: date | None  # its note's day
 
+    @property
+    def key(self) -> tuple[str, date, str]:
+        """Two clients' notes may each have "send the invoice". Daily notes have no subject of their own."""
+        return wording(self.event.text), self.event.day, "" if self.written else self.event.path
+
 
 class ToDos:
     """Read from the notes and not the index, since a brief must not wait for that."""
@@ -51,7 +56,7 @@ class ToDos:
         self._read = read
         boxes = [box for path in sorted(read) for box in read[path][1]]
         boxes.sort(key=lambda box: box.written or date.min)
-        ticked = {_key(box.event) for box in boxes if not box.is_open}
+        ticked = {box.key for box in boxes if not box.is_open}
         # "Tomorrow" is another day in each copy.
         ticked_on = {wording(box.event.text): box.written for box in boxes if box.written and not box.is_open}
         gone = self._notebook.corrections.superseded()
@@ -60,9 +65,9 @@ class ToDos:
             if box.written and box.written < ticked_on.get(wording(box.event.text), date.min):
                 return False
             heading = " > ".join(title.text for title in box.line.above)
-            return _key(box.event) not in ticked and not gone.has_line(box.line.text, box.event.path, heading)
+            return box.key not in ticked and not gone.has_line(box.line.text, box.event.path, heading)
 
-        return list({_key(box.event): box.event for box in boxes if holds(box)}.values())
+        return list({box.key: box.event for box in boxes if holds(box)}.values())
 
     def _boxes(self, path: str, today: date) -> Iterator[_Box]:
         note = self._workspace.read_what_can_be(path)[0]
@@ -89,9 +94,3 @@ class ToDos:
                     event = Event(day, day, named.clock, text, "", line.at + 1, path=path)
                     yield _Box(event, box[1] in _OPEN, line, written)
                     break
-
-
-def _key(event: Event) -> tuple[str, date, str]:
-    """Two clients' notes may each have "send the invoice". Daily notes have no subject of their own."""
-    is_daily = find_date_in_title(event.path.rpartition("/")[2])
-    return wording(event.text), event.day, "" if is_daily else event.path

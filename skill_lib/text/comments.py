@@ -5,10 +5,10 @@ from collections.abc import Callable
 from skill_lib.text import lexicon
 
 _STAMPED = lexicon.pattern(r"- \[\d{4}-\d\d-\d\d[ \]]")
-# Code, "100%%", and two of a batch file's or printf's "%%i" are no comment.
+# Code and two of a batch file's or printf's "%%i" are no comment, and "100%%" opens none.
 _COMMENT = lexicon.pattern(
-    r"""(?x)`[^`]{1,500}` | \d%% | %%~?[A-Za-z]\b[^%]{0,500}(?<![A-Za-z\d])(?=%%~?[A-Za-z]) (?:%%)?
-    | (?P<whole>%%.*?%%) | (?<![!-~])(?P<open>%%)"""
+    r"""(?x)`[^`]{1,500}` | %%~?[A-Za-z]\b[^%]{0,500}(?<![A-Za-z\d])(?=%%~?[A-Za-z]) (?:%%)?
+    | (?P<whole>%%.*?%%) | (?<![\d+-])(?P<open>%%)"""
 )
 
 

@@ -104,6 +104,7 @@ def test_comments_are_never_quoted(vault, memory, run, write, known):
         ("a\n%% to the end\nb", "a\n\n"),
         ("a %%I hate them%% b %%a 0123%%", "a  b"),
         ("date +%%Y-%%m-%%d\nfor %%f in (*) do del %%f", "date +%%Y-%%m-%%d\nfor %%f in (*) do del %%f"),
+        ("rate 95%% too low %%, paid%%late\nagain%% now", "rate 95, paid\n now"),
         ("100%% sure\nb", "100%% sure\nb"),
         ("run `date +%%Y` or `%%d`", "run `date +%%Y` or `%%d`"),
         ("```\n%%time\n```\nb", "```\n%%time\n```\nb"),

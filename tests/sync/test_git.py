@@ -251,6 +251,20 @@ def test_health_names_brains_that_came_to_share_a_name(machines):
     assert "ledger.md, memory/projects/账本.md" in desk.memory.health().checks[1].as_json()["detail"]
 
 
+def test_like_lines_that_were_typed_for_other_days_or_sections_both_stay(machines):
+    both = machines(lambda machine: machine.memory.brains.set("shop", "Stack", "Hugo"))
+    for machine, day, place in zip(both, (3, 4), ("Live", "Staging"), strict=True):
+        machine.write(
+            layout.OBSERVATIONS, machine.read(layout.OBSERVATIONS) + f"- 2026-03-0{day} Paid Mara\n"
+        )
+        machine.write(BRAIN, machine.read(BRAIN) + f"## {place}\n- Port: 808{day}\n")
+    for machine in meet(*both):
+        assert len(machine.memory.observations.entries()) == 2
+        assert "## Live\n- Port: 8083" in machine.read(BRAIN) and "## Staging\n- Port: 8084" in machine.read(
+            BRAIN
+        )
+
+
 def test_core_is_brought_back_within_its_limit(machines):
     both = machines()
     for machine, word in zip(both, ("heron", "otter"), strict=True):

@@ -44,7 +44,7 @@ def kind_of(path: str) -> Kind:
     if path.startswith(f"{layout.LESSONS}/"):
         return Kind(_lesson_key, _lessons, section="## ")
     if path.startswith(f"{layout.BRAINS}/"):
-        return Kind(lambda fact: key_of(first_line(fact)) or first_line(fact), _facts)
+        return Kind(lambda fact: key_of(first_line(fact)) or first_line(fact), _facts, under_titles=True)
     if path in (*ENTRY_HOMES, layout.CORE) and path != layout.AGENDA:
         return Kind(_entry_key, _entries, under_titles=True)
     return Kind(first_line, _passages, under_titles=True)
@@ -76,6 +76,8 @@ def _facts(old: Piece, one: Piece, other: Piece) -> Piece:
 
 def _entry_key(piece: Piece) -> Hashable:
     """A fact that both machines were told is one fact, whatever their stamps."""
+    if not first_line(piece).startswith("- ["):  # in a line typed by hand, the date may be the news
+        return first_line(piece)
     entry = parse_entry(first_line(tuple(multiline.folded(list(piece)))))
     marks = entry.marks
     return (wording(entry.text), entry.tag, marks.replaces, marks.revives, marks.follows, marks.at)
