@@ -124,6 +124,8 @@ def test_the_owners_turn_gets_nothing_once_a_stranger_may_steer_it(host):
     )[0]
     assert "the owner's alone" in last.tool_results[-1]
     assert SECRET_FACT not in last.text
+    # The host may hold the stranger's message back, and it would then arrive during the next test's turn.
+    wait_for(lambda: any("where is the safe" in r.text for r in host.model.requests[asked:]), "its turn")
     host.say("are you back")
 
 
