@@ -56,8 +56,9 @@ def lessons_for(library: Library, failed: ToolCall) -> list[Lesson]:
     output = _words(f"{_command(failed)} {failed.error[-_OUTPUT_CHARS:]}")
 
     def fits(lesson: Lesson) -> bool:
-        has_cause = len(cause) > 1 and len(cause & _words(lesson.summary)) >= _SAME_ERROR_SHARE * len(cause)
-        own = _words(lesson.summary)  # a person's words may be a part of the output
+        own = _words(lesson.summary)
+        has_cause = len(cause) > 1 and len(cause & own) >= _SAME_ERROR_SHARE * len(cause)
+        # A person's words may be a part of the output.
         has_cause |= len(own) > 2 and len(own & output) >= _SAME_ERROR_SHARE * len(own)
         return has_cause or lesson.summary.partition("`")[2].startswith(command[1:])
 

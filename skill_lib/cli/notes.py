@@ -139,9 +139,8 @@ def _saved(memory: Memory, saved: Saved) -> Output:
 def _decisions(memory: Memory, entries: list[Entry]) -> Output:
     entries = [entry._replace(text=redact(entry.text), source=None) for entry in entries]
     data = [{"date": entry.when, "tag": entry.tag, "text": entry.text} for entry in entries]
-    return data, "\n".join(map(format_entry, entries)).replace(f" {GOES_ON}", "") or memory.workspace.say(
-        "cli.nothing"
-    )
+    text = "\n".join(map(format_entry, entries)).replace(f" {GOES_ON}", "")
+    return data, text or memory.workspace.say("cli.nothing")
 
 
 @click.command("auto-capture")

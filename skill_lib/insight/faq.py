@@ -12,7 +12,7 @@ from skill_lib.store.words import Words
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.sentences import is_question, is_small_talk
-from skill_lib.text.terms import squash, terms
+from skill_lib.text.terms import terms
 
 _QUESTION_CHARS = 200  # a longer message is a task or a paste
 _NOT_LASTING = lexicon.pattern("(?i){asks_for_now}")
@@ -64,9 +64,8 @@ def _is_lasting_question(text: str) -> bool:
 
 def _resolved(lesson: Lesson, superseded: Superseded, words: Words) -> FaqEntry:
     """Under a title that only begins the summary, the summary is the question."""
-    is_titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
     fix = "" if superseded.has(lesson.fix) else lesson.fix
-    has_its_answer = is_titled or lesson.source == FROM_A_TOOL
+    has_its_answer = lesson.is_titled or lesson.source == FROM_A_TOOL
     answer = as_text(("\n" if "\n" in fix else " ").join([lesson.summary] * has_its_answer + [fix]).strip())
     question = flatten(lesson.title) if has_its_answer else clip(shown(lesson.summary), _QUESTION_CHARS)
     day = f"{lesson.logged:%Y-%m-%d}" if lesson.logged else ""

@@ -109,11 +109,12 @@ class Brains(Note):
             brain, alias = self.get(name), alias.strip()
             known = self.aliases(brain)
             others = [other for other in known if name_key(other) != name_key(alias)]
-            if remove and others == known:
-                raise NotFound(f"{brain.name} has no alias {alias!r}.", "`brain list` shows its aliases.")
-            if not remove and self._free(alias, brain):
+            if remove:
+                if others == known:
+                    raise NotFound(f"{brain.name} has no alias {alias!r}.", "`brain list` shows its aliases.")
+            elif self._free(alias, brain):
                 others.append(alias)
-            elif not remove:
+            else:
                 return brain
             return self._edit(brain, lambda lines: with_aliases(lines, others))
 
@@ -222,7 +223,7 @@ class Brains(Note):
         return brain._replace(bytes=self._workspace.path(brain.path).stat().st_size)
 
     def _project(self, brain: Brain) -> Project:
-        return Project((brain.name, *self.aliases(brain)), brain.path)
+        return Project((brain.name, *self.aliases(brain)))
 
     def _free(self, name: str, brain: Brain) -> bool:
         """Whether no Brain has that name yet. Raises if another has."""

@@ -110,21 +110,25 @@ class IndexBlock(Note):
         known = {*written, *map(fingerprint, content or [])}
         ours, edited = _find_block(lines, known, was_written=bool(written))
         new = blocks.put_block(lines, ours | blocks.around(lines, ours), content)
-        edited = [line for line in edited if not self._is_derived(line)]
-        return note if new == text_of(lines_of(note)) else new, edited
+        return note if new == text_of(lines_of(note)) else new, edited and self._not_derived(edited)
 
-    def _is_derived(self, line: str) -> bool:
-        """Whether it says nothing but what the notes do, as the block of another machine does."""
+    def _not_derived(self, lines: list[str]) -> list[str]:
+        """Those that say more than the notes do, which the block of another machine does not."""
         brains, facts = self._notes.part("brains"), self._notes.facts()
         known = [entry.text.rstrip(".。") for entry in facts]
         known += [name for brain in brains.all() for name in (brain.name, *brains.aliases(brain))]
         known += [self.owner(), *self._pointers().values(), *in_every_language("index.unnamed")]
         known += [word for label in _LABELS for word in in_every_language(f"index.{label}")]
         known += [Words(lang).say("brief.earlier", fact="") for lang in LANGUAGES]
-        rest = without_dates(line)
-        for text in sorted(filter(None, map(without_dates, known)), key=len, reverse=True):
-            rest = rest.replace(text, " ")
-        return not re.search(r"\w", re.sub(r"(?:\d{4}-)?\d\d-\d\d", "", rest))
+        known = sorted(filter(None, map(without_dates, known)), key=len, reverse=True)
+
+        def says_more(line: str) -> bool:
+            rest = without_dates(line)
+            for text in known:
+                rest = rest.replace(text, " ")
+            return bool(re.search(r"\w", re.sub(r"(?:\d{4}-)?\d\d-\d\d", "", rest)))
+
+        return list(filter(says_more, lines))
 
     def _written(self) -> list[str]:
         lines = self._workspace.load_state(_STATE).get("lines")

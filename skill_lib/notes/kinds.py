@@ -1,8 +1,10 @@
 """The one table of the kinds of note. A row gives a kind its file, its tags and its place in the brief."""
 
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from skill_lib.store import layout
+from skill_lib.store.words import LANGUAGES, Words
 from skill_lib.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -62,6 +64,13 @@ KINDS = (
 ROLLING = tuple(kind.path for kind in KINDS if kind.is_rolling)
 ENTRY_HOMES = [kind.path for kind in KINDS if kind.has_entries]
 HOME_TAGS = {kind.path: kind.tags[0] for kind in KINDS if kind.tags}
+
+
+@cache
+def template_lines(path: str) -> frozenset[str]:
+    """What `init` writes in that file, in any language."""
+    texts = (Words(lang).plain(kind.template) for kind in KINDS if kind.path == path for lang in LANGUAGES)
+    return frozenset(line for text in texts for line in text.split("\n"))
 
 
 class Notes(Protocol):

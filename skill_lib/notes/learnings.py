@@ -100,8 +100,7 @@ class LessonLog(Note):
 
     def told(self, lesson: Lesson, *, in_full: bool = False) -> str:
         """On one line, or `in_full` on as many as it has."""
-        titled = squash(lesson.title.rstrip("…")) not in squash(lesson.summary)
-        text = f"{lesson.title}: {lesson.summary}" if titled else lesson.summary
+        text = f"{lesson.title}: {lesson.summary}" if lesson.is_titled else lesson.summary
         times = f" ×{lesson.recurrences}" if lesson.recurrences > 1 else ""
         if in_full and "\n" in text + lesson.fix:
             fix = self._workspace.say("brief.fix", fix=f"\n{lesson.fix}") * bool(self.fix_told(lesson))

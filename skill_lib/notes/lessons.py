@@ -8,9 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from skill_lib.notes import multiline
-from skill_lib.notes.entries import (
-    flatten,
-)
+from skill_lib.notes.entries import flatten
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import find_date, find_date_in_title, is_plausible, parse_time
@@ -56,6 +54,11 @@ class Lesson(NamedTuple):
     @property
     def source(self) -> str:
         return field.value if (field := self.fields.get("source")) else ""
+
+    @property
+    def is_titled(self) -> bool:
+        """Its title is more than the beginning of its summary."""
+        return squash(self.title.rstrip("…")) not in squash(self.summary)
 
     @property
     def is_resolved(self) -> bool:

@@ -17,7 +17,6 @@ _OF_THE_OWNER = lexicon.pattern("(?i){owners_own}")
 
 class Project(NamedTuple):
     names: tuple[str, ...]  # its Brain's, then its aliases
-    path: str = ""  # of its Brain
 
     def has_name(self, name: str) -> bool:
         return name_key(name) in map(name_key, self.names)

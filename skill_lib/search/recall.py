@@ -92,11 +92,13 @@ class Recall:
 
     def _errors_met_again(self, found: Found, prompt: str) -> list[Wanted]:
         """A message that has most words of an error needs its fix, though it asks nothing."""
-        wanted, said = [], set(map(rough_stem, terms(typed_ends(prompt))))
+        wanted = []
         for key, score in found.ranked[:_ERRORS_TRIED]:
             chunk = found.candidates.chunks[key]
             lesson = chunk.source == layout.ERRORS and self._notebook.learnings.at(chunk.source, chunk.line)
-            own = set(map(rough_stem, terms(lesson.summary))) if lesson and lesson.fix else set()
+            if not (lesson and lesson.fix):
+                continue
+            own, said = (set(map(rough_stem, terms(text))) for text in (lesson.summary, typed_ends(prompt)))
             if len(own & said) >= max(_SAME_ERROR * len(own), 2):
                 wanted.append(Wanted(key, score, is_whole=True))
         return wanted
@@ -106,9 +108,8 @@ class Recall:
 
         def choice(reader: Reader, key: int, score: float, is_whole: bool) -> Choice:
             chunk = found.candidates.chunks[key]
-            column, value = (
-                ("unit", chunk.unit) if chunk.unit else ("line", chunk.line)
-            )  # a long one has pieces
+            # A long line has pieces.
+            column, value = ("unit", chunk.unit) if chunk.unit else ("line", chunk.line)
             around = self._notes.also("key BETWEEN ? AND ?", key - _LONGEST_UNIT, key + _LONGEST_UNIT)
             mates = self._error_and_fix(reader, chunk, around)
             if is_whole and not mates:

@@ -91,6 +91,7 @@ def is_conflict_copy(root: Path, path: str) -> bool:
     """Whether a sync tool made it, when two machines had changed one file."""
     if conflicts.is_named_as_a_copy(path.rpartition("/")[2]):
         return True
-    original = _NUMBERED.sub("", path)
+    if (original := _NUMBERED.sub("", path)) == path:
+        return False
     is_ours = original in layout.JOINED or original.startswith((*_NAMED_BY_US, f"{layout.BRAINS}/"))
-    return original != path and is_ours and os.path.exists(root / original)
+    return is_ours and os.path.exists(root / original)

@@ -3,9 +3,8 @@
 from collections import Counter
 
 from skill_lib.notes.entries import flatten
-from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.kinds import template_lines
 from skill_lib.store.journal import ChangedText, Record
-from skill_lib.store.words import LANGUAGES, Words
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.secrets import redact
 
@@ -32,12 +31,8 @@ def changed_text(record: Record) -> list[ChangedText]:
 
 
 def _said(lines: list[str], path: str) -> list[str]:
-    kinds = [kind for kind in KINDS if kind.path == path]
-    blank = {
-        row for kind in kinds for lang in LANGUAGES for row in Words(lang).plain(kind.template).split("\n")
-    }
     text = redact("".join(lines).encode("utf-8", "replace").decode())
-    rows = (_COMMENT.sub("", row) for row in text.splitlines() if row not in blank)
+    rows = (_COMMENT.sub("", row) for row in text.splitlines() if row not in template_lines(path))
     return [flatten(row) for row in rows if not (markdown.is_filler(row) or _FORM.match(row))]
 
 

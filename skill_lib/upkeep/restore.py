@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skill_lib.notes import blocks, multiline
-from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.kinds import KINDS, template_lines
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store import disk, layout
 from skill_lib.store.settings import FORMAT_VERSION
-from skill_lib.store.words import LANGUAGES, Words
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import markdown
 from skill_lib.upkeep.backup import RECORDS, Member, Packed, checked, files_in, links_on
@@ -116,10 +115,7 @@ def _loses_nothing(file: Path, member: Member, present: bytes) -> bool:
         return True
     own = markdown.text_of(_lines(present))
     own = markdown.text_of(blocks.split_block(own)[1]) if member.path == layout.INDEX else own
-    kinds = (kind for kind in KINDS if kind.path == member.path)
-    blank = {
-        line for kind in kinds for lang in LANGUAGES for line in Words(lang).plain(kind.template).split("\n")
-    }
+    blank = template_lines(member.path)
     return bool(blank) and set(markdown.body_lines(own, hidden_too=True)) <= blank.union(_lines(member.data))
 
 
