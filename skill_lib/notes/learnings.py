@@ -16,7 +16,7 @@ from skill_lib.notes.entries import (
     shown,
     wording,
 )
-from skill_lib.notes.kinds import KINDS, Note
+from skill_lib.notes.kinds import KINDS, Kind, Note, Notes
 from skill_lib.notes.lessons import (
     FIX_TITLE,
     Lesson,
@@ -43,9 +43,16 @@ _LETTERS = str.maketrans("0123456789abcdef", "BCDFGHJKLMNPQRST")
 class LessonLog(Note):
     """One of the three files."""
 
+    def __init__(self, notes: Notes, kind: Kind) -> None:
+        super().__init__(notes, kind)
+        self._parsed: tuple[str, list[Lesson]] = ("", [])
+
     def entries(self) -> list[Lesson]:
-        """Oldest first."""
-        return parse_lessons(self._workspace.read_or_skip(self.path), self.path)
+        """Oldest first. A recall asks for them at each hit, so the file is parsed only once it changes."""
+        note, parsed = self._workspace.read_or_skip(self.path), self._parsed
+        if note != parsed[0]:
+            self._parsed = parsed = (note, parse_lessons(note, self.path))
+        return list(parsed[1])
 
     def text(self) -> str:
         return self._workspace.read(self.path)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -101,10 +103,8 @@ class Notebook:
 
     def prepare_for_git(self) -> None:
         """Memory works without it, so a file that we cannot add to only earns a warning."""
-        try:
+        with self._warning_of_a_bad_file():
             prepare_for_git(self.workspace)
-        except (Unreadable, OverLimit, Unavailable) as error:
-            self.workspace.warn(str(error))
 
     def likely_language(self, name: str = "") -> str:
         """For an owner who has not said: that of their name, their own MEMORY.md or their locale."""
@@ -205,8 +205,13 @@ class Notebook:
 
     def refresh_index(self) -> None:
         """Update our block in MEMORY.md. What is already saved stands even if that file is bad."""
-        try:
+        with self._warning_of_a_bad_file():
             self.index_block.refresh()
+
+    @contextmanager
+    def _warning_of_a_bad_file(self) -> Iterator[None]:
+        try:
+            yield
         except (Unreadable, OverLimit, Unavailable) as error:
             self.workspace.warn(str(error))
 

@@ -46,6 +46,8 @@ CONVERSATIONS = ".memory-system/conversations"
 CORRECTIONS = ".memory-system/corrections.jsonl"  # of format 1; only read
 FORGOTTEN = ".memory-system/forgotten.jsonl"
 MOVES = ".memory-system/moves.jsonl"
+# The lines of our folder's .gitignore that let those two travel.
+LEDGERS_IN_GIT = tuple(f"!{path.rpartition('/')[2]}" for path in (FORGOTTEN, MOVES))
 
 # What we write on every machine, so that git must keep the lines of both. Patterns as in .gitattributes.
 JOINED = (

@@ -23,7 +23,7 @@ _FOR_GIT = {
         *(path.removeprefix(layout.NOTES) for path in (layout.SESSION_STATE, layout.WORKING_BUFFER)),
     ],
     f"{layout.HANDOFFS}/.gitkeep": ["# If `archive` emptied this folder, git would take it for renamed."],
-    f"{layout.OURS}/.gitignore": [f"!{path.rpartition('/')[2]}" for path in (layout.FORGOTTEN, layout.MOVES)],
+    f"{layout.OURS}/.gitignore": layout.LEDGERS_IN_GIT,
 }
 _STATE = "arrived"
 

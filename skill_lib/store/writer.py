@@ -21,7 +21,7 @@ Rewrite = Callable[[bytes | None], bytes | None]
 # How often a file may change under us, and the growing pause that lets the other writer finish.
 _ATTEMPTS = 50
 _FIRST_PAUSE_SECONDS = 0.002
-_GIT_IGNORE = b"*\n!.gitignore\n!config.json\n!forgotten.jsonl\n!moves.jsonl\n"
+_GIT_IGNORE = "\n".join(["*", "!.gitignore", "!config.json", *layout.LEDGERS_IN_GIT, ""]).encode()
 _REVISION = f"{layout.OURS}/revision"
 # Names the note being replaced, so that the next command finds the temporary file of a killed one.
 _WRITING = f"{layout.OURS}/writing"

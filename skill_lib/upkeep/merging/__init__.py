@@ -58,6 +58,7 @@ class _Arrival:
     def take_in(self) -> list[str]:
         library, workspace, before = self._library, self._workspace, self._state.get("head")
         merges = self._new_merges()
+        has_moved = before != self._state.get("head")
         for merge in merges:  # newest first, which lays bare what the one before it left
             self._redo(merge)
         if mend_blocks(library) or sync.copies_of(workspace, layout.HANDOFF):
@@ -66,7 +67,7 @@ class _Arrival:
             }
             self._open_at = touched | self._open_at
         library.handoffs.keep_closed(self._open_at)
-        if before != self._state.get("head") and library.forgotten.phrases():
+        if has_moved and library.forgotten.phrases():
             with suppress(Unavailable):  # that commit may be gone
                 self._note_returns((str(before),) * bool(before))
         forgotten = follow_forgetting(library, self._unaware)
@@ -74,7 +75,7 @@ class _Arrival:
             library.core.trim()
         if merges or blocks.has_conflict(workspace.read_or_skip(layout.INDEX)):
             library.refresh_index()
-        if merges or self._open_at or before != self._state.get("head"):
+        if merges or self._open_at or has_moved:
             workspace.writer.mark_changed()
         return forgotten
 

@@ -29,7 +29,7 @@ def follow_forgetting(library: Library, unaware: Unaware) -> list[str]:
 
     def goes(line: Copy, phrase: ForgottenPhrase) -> bool:
         """What the owner said anew stays. Where a stamp is too coarse to tell, its machine decides."""
-        at, (start, end) = library.workspace.local(phrase.at).replace(tzinfo=None), _when(library, line)
+        at, (start, end) = _as_stamped(library, phrase.at), _when(library, line)
         written = (line.path, copies.notes[line.path][line.number - 1])
         was_unaware = written in unaware.get(phrase.salt, ())
         was_unaware |= phrase.is_news and line.path.startswith(_NEVER_SHARED)
@@ -50,7 +50,7 @@ def from_before(library: Library, path: str, lines: set[str]) -> Iterator[tuple[
     for line in (line for line in (Copy(path, 0, text) for text in lines) if line.entry.when):
         end = _when(library, line)[1]
         for salt, _ in found_in(_words(line)):
-            if end <= library.workspace.local(phrases[salt].at).replace(tzinfo=None):
+            if end <= _as_stamped(library, phrases[salt].at):
                 yield salt, line.text
 
 
@@ -58,11 +58,15 @@ def _words(line: Copy) -> str:
     return line.entry.text if line.entry.when else split_marks(line.text)[0]
 
 
+def _as_stamped(library: Library, moment: datetime) -> datetime:
+    return library.workspace.local(moment).replace(tzinfo=None)
+
+
 def _when(library: Library, line: Copy) -> tuple[datetime, datetime]:
     """The first and the last moment at which it may have been written. An event's stamp does not tell."""
     when = None if line.path == layout.AGENDA else line.entry.when
     if line.is_lesson and (lesson := library.learnings.at(line.path, line.number)) and lesson.logged:
-        when = library.workspace.local(lesson.logged).replace(tzinfo=None)
+        when = _as_stamped(library, lesson.logged)
     if not when and (day := find_date_in_title(line.path.rpartition("/")[2])):
         when = datetime.combine(day, time())
     if not when:
