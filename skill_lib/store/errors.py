@@ -4,15 +4,17 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from skill_lib.store.phrase import Phrase
+
 
 class MemorySystemError(Exception):
     def __init__(self, cause: str, fix: str) -> None:
         super().__init__(cause, fix)
-        self.cause = cause
-        self.fix = fix
+        self.cause: str = Phrase.of(cause)
+        self.fix: str = Phrase.of(fix)
 
     def __str__(self) -> str:
-        return f"{self.cause} {self.fix}"
+        return Phrase("{cause} {fix}", cause=self.cause, fix=self.fix)
 
 
 class BadInput(MemorySystemError, ValueError):

@@ -6,6 +6,8 @@ import json
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from skill_lib.store.errors import MemorySystemError
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.places import PACK
 
 if TYPE_CHECKING:
@@ -23,7 +25,13 @@ class Words:
     def say(self, key: str, /, **values: object) -> str:
         """The phrase `area.name` from words/area.json. Needs only the standard library."""
         area, _, name = key.partition(".")
-        return _phrases(self.lang, area)[name].format(**values)
+        return _phrases(self.lang, area)[name].format(**self._translated(values))
+
+    def translate(self, message: str | MemorySystemError) -> str:
+        """An error, a warning or a help text, by its English in messages/. One that is not there stays."""
+        phrase = Phrase.of(str(message) if isinstance(message, MemorySystemError) else message)
+        template = _messages(self.lang).get(phrase.template, phrase.template)
+        return template.format(**self._translated(phrase.values)) if phrase.values else template
 
     def plain(self, name: str) -> str:
         """A template that has no variables. Needs only the standard library."""
@@ -32,6 +40,13 @@ class Words:
     def render(self, template: str, /, **context: Any) -> str:
         """A jinja2 template from templates/<lang>/, else from templates/. It can call `say`."""
         return _environment(self.lang).get_template(template).render(say=self.say, lang=self.lang, **context)
+
+    def _translated(self, values: dict[str, object]) -> dict[str, object]:
+        """A plain string may be the owner's own words, and stays."""
+        ours = {
+            name: value for name, value in values.items() if isinstance(value, Phrase | MemorySystemError)
+        }
+        return values | {name: self.translate(value) for name, value in ours.items()}
 
 
 def in_every_language(key: str) -> list[str]:
@@ -43,6 +58,12 @@ def in_every_language(key: str) -> list[str]:
 def _phrases(lang: str, area: str) -> dict[str, str]:
     phrases: dict[str, str] = json.loads(Words(lang).plain(f"words/{area}.json"))
     return phrases
+
+
+@cache
+def _messages(lang: str) -> dict[str, str]:
+    files = sorted((_TEMPLATES / lang / "messages").glob("*.json"))
+    return {english: own for file in files for english, own in json.loads(file.read_bytes()).items()}
 
 
 @cache

@@ -1,0 +1,17 @@
+"""A message that is written in English where it arises, and translated where the owner reads it."""
+
+
+class Phrase(str):
+    """Reads as the English. It keeps its parts for `Words.translate`, which joining it to other text loses."""
+
+    template: str
+    values: dict[str, object]
+
+    def __new__(cls, template: str, /, **values: object) -> "Phrase":
+        phrase = super().__new__(cls, template.format(**values) if values else template)
+        phrase.template, phrase.values = template, values
+        return phrase
+
+    @classmethod
+    def of(cls, text: str) -> "Phrase":
+        return text if isinstance(text, cls) else cls(text)
