@@ -2,7 +2,7 @@
 
 
 class Phrase(str):
-    """Reads as the English. It keeps its parts for `Words.translate`, which joining it to other text loses."""
+    """Reads as the English, and keeps its parts for `Words.translate`. Joining it to text loses them."""
 
     template: str
     values: dict[str, object]
