@@ -20,14 +20,15 @@ if __name__ == "__main__":
     resume_caching()
     from skill_lib.bootstrap.packages import Packages
     from skill_lib.openclaw.config import host_state
+    from skill_lib.openclaw.language import words_for
     from skill_lib.store.errors import MemorySystemError
 
     try:
-        Packages(host_state()).prepare(sys.argv[1:])
+        Packages(host_state(), words_for).prepare(sys.argv[1:])
     except MemorySystemError as error:
-        sys.exit("Error: " + str(error))
+        sys.exit(words_for().error_line(error))
     except KeyboardInterrupt:
-        sys.exit("Stopped. Run the command again to go on.")
+        sys.exit(words_for().translate("Stopped. Run the command again to go on."))
 
     if sys.argv[1:] == ["worker"]:
         from skill_lib.openclaw import worker

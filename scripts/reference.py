@@ -37,6 +37,12 @@ unknown key or a bad value is refused. A list is written `a,b`.
 |---|---|---|
 {rows}
 
+## Language
+
+Help, errors, warnings and progress follow `lang`. Before there is a workspace they follow `--lang`, else the
+locale (`LC_ALL`, then `LANG`). Commands, flags, JSON keys and exit codes are the same in every language. What
+another program said, such as OpenClaw or pip, is quoted as it came.
+
 ## Environment
 
 | Variable | Meaning |

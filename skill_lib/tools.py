@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from skill_lib.memory import Memory
 from skill_lib.notes.tasks import card
 from skill_lib.search.quoting import TAG
 from skill_lib.store.errors import BadInput, named_os_errors
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.places import PACK
 from skill_lib.text.budget import clip, defanged, fence, whole_lines
 from skill_lib.text.markdown import visible
@@ -42,7 +43,10 @@ class Tools:
 
     def _checked(self, name: str, arguments: object) -> dict[str, Any]:
         if name not in self.definitions:
-            raise BadInput(f"{name!r:.60} is not a tool.", f"Use one of {', '.join(self.definitions)}.")
+            raise BadInput(
+                Phrase("{name!r:.60} is not a tool.", name=name),
+                Phrase("Use one of {names}.", names=", ".join(self.definitions)),
+            )
         schema = self.definitions[name]["parameters"]
         fields, required = schema["properties"], schema.get("required", ())
         # Some models fill every field, and leave those empty that they do not mean.
@@ -50,14 +54,21 @@ class Tools:
         given = {key: value for key, value in items if value not in ("", None)}
         for key, value in given.items():
             if key not in fields:
-                raise BadInput(f"{name} takes no {key!r:.60}.", f"It takes {', '.join(fields)}.")
+                raise BadInput(
+                    Phrase("{name} takes no {key!r:.60}.", name=name, key=key),
+                    Phrase("It takes {names}.", names=", ".join(fields)),
+                )
             kind, choices = fields[key]["type"], fields[key].get("enum")
             if not isinstance(value, _TYPES[kind]) or (choices and value not in choices):
-                raise BadInput(
-                    f"{key} cannot be {value!r:.60}.", f"Give a {kind}{f' of {choices}' if choices else ''}."
+                fix = Phrase(
+                    "Give a {kind} of {choices}." if choices else "Give a {kind}.", kind=kind, choices=choices
                 )
+                raise BadInput(Phrase("{key} cannot be {value!r:.60}.", key=key, value=value), fix)
         if missing := [key for key in required if key not in given]:
-            raise BadInput(f"{name} lacks {' and '.join(missing)}.", "Call it again with that.")
+            names = reduce(lambda one, other: Phrase("{one} and {other}", one=one, other=other), missing)
+            raise BadInput(
+                Phrase("{name} lacks {names}.", name=name, names=names), "Call it again with that."
+            )
         return given
 
     def _search(self, query: str = "", id: str = "") -> str:

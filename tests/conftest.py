@@ -99,6 +99,9 @@ def _no_real_host(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith("OPENCLAW_") and name != "OPENCLAW_MEM_CACHE":
             monkeypatch.delenv(name)
+    for name in ("LC_ALL", "LANG"):  # nor their language
+        if os.environ.get(name, "").startswith("zh"):
+            monkeypatch.setenv(name, "C.UTF-8")
     monkeypatch.setenv("OPENCLAW_STATE_DIR", str(tmp_path_factory.mktemp("host")))
 
 

@@ -177,6 +177,8 @@ def test_every_section_that_the_code_or_a_language_names_exists():
             for node in ast.walk(tree):
                 if isinstance(node, ast.JoinedStr):
                     node.values = []
+                elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Phrase":
+                    node.args = []
             texts += [node.value for node in ast.walk(tree) if isinstance(getattr(node, "value", None), str)]
             texts += [
                 f"{{{name}}}" for name in re.findall(r'lexicon\.(?:words|table|lines)\("(\w+)"', source)

@@ -10,7 +10,7 @@ import site
 import sys
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import invalidate_caches
 from importlib.machinery import PathFinder
@@ -18,7 +18,9 @@ from pathlib import Path
 
 from skill_lib.store.errors import MemorySystemError, Unavailable, named_os_errors
 from skill_lib.store.lock import FileLock
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.places import PACK, user_cache
+from skill_lib.store.words import DEFAULT_LANGUAGE, Words
 
 BASE = PACK / "requirements" / "base.txt"
 SEMANTIC = PACK / "requirements" / "semantic.txt"
@@ -43,11 +45,15 @@ INDEXES = {"cn": "https://pypi.tuna.tsinghua.edu.cn/simple"}  # by the setting `
 _BUILD_WAIT_SECONDS = 1800  # for another process's build, which on a slow line takes that long
 
 
+def _default_words() -> Words:
+    return Words(DEFAULT_LANGUAGE)
+
+
 class Environment:
     """A virtual environment that holds what some requirement files ask for."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, words: Callable[[], Words] = _default_words) -> None:
+        self.folder, self._words = folder, words
         if sys.platform == "win32":
             self.python = folder / "Scripts" / "python.exe"
             self.packages = folder / "Lib" / "site-packages"
@@ -69,7 +75,8 @@ class Environment:
             with FileLock(self.folder.with_name(self.folder.name + ".lock"), _BUILD_WAIT_SECONDS):
                 if self._is_current(files):
                     return
-                print(f"Installing Python packages into {self.folder} ...", file=sys.stderr, flush=True)
+                news = Phrase("Installing Python packages into {folder} ...", folder=self.folder)
+                print(self._words().translate(news), file=sys.stderr, flush=True)
                 if not self._can_install():
                     self._create()
                 _install_into(self.python, files, mirror=mirror, verbose=verbose)
@@ -94,17 +101,18 @@ class Environment:
         maker = [uv, "venv", "--python", sys.executable] if uv else [sys.executable, "-m", "venv"]
         _run(
             [*maker, str(self.folder)],
-            "A private Python environment could not be made",
+            Phrase("A private Python environment could not be made"),
             "Install uv or Python's venv module (Debian: apt install python3-venv), then try again.",
         )
 
 
 class Packages:
-    def __init__(self, lasting: Path) -> None:
+    def __init__(self, lasting: Path, words: Callable[[], Words] = _default_words) -> None:
         """`lasting` is a folder that outlives both the cache and the skill's own."""
+        self._words = words
         self.agreement = lasting / "memory-system" / "semantic.json"
         # One for each Python version, since its packages are loaded into the running interpreter.
-        self._private = Environment(user_cache() / f"env-{sys.implementation.cache_tag}")
+        self._private = Environment(user_cache() / f"env-{sys.implementation.cache_tag}", words)
 
     def prepare(self, arguments: Sequence[str] = ()) -> None:
         """Make the dependencies importable, doing no more in the foreground than that command needs."""
@@ -137,7 +145,8 @@ class Packages:
         try:
             private.install(wanted, mirror=mirror or agreed or "")
         except MemorySystemError as error:
-            print(f"Warning: Memory goes on with the packages that it has. {error}", file=sys.stderr)
+            warning = Phrase("Memory goes on with the packages that it has. {error}", error=error)
+            self._words().print_warning(warning)
             with suppress(OSError):
                 failed.touch()
         invalidate_caches()
@@ -190,7 +199,7 @@ def _install_into(python: Path, files: Sequence[Path], *, mirror: str = "", verb
         command += ["--index-url", INDEXES[mirror]]
     _run(
         [*command, *(part for file in files for part in ("-r", str(file)))],
-        "Python packages could not be installed",
+        Phrase("Python packages could not be installed"),
         "Check the network and try again; in mainland China, run `setup --mirror cn`.",
         verbose=verbose,
     )
@@ -222,4 +231,4 @@ def _run(command: list[str], failure: str, fix: str, *, verbose: bool = False) -
             if verbose:
                 print(f"  {last[-1]}", file=sys.stderr, flush=True)
     if child.returncode:
-        raise Unavailable(f"{failure} ({' '.join(last)}).", fix)
+        raise Unavailable(Phrase("{failure} ({output}).", failure=failure, output=" ".join(last)), fix)

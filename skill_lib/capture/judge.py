@@ -8,6 +8,7 @@ from skill_lib.capture import rules
 from skill_lib.search.semantic import DEFAULT_MODEL
 from skill_lib.search.semantic.models import Embedder, Vectors
 from skill_lib.store.errors import Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.learned.links import Link, link
 from skill_lib.text.learned.statements import Statement, alone, parts, read
 
@@ -43,7 +44,7 @@ class Judge:
         try:
             return _embedded(self._embedder.embed, text).tolist() if self._embedder else ()
         except Unavailable as error:
-            self._warn(f"Facts are judged without the embedding model. {error}")
+            self._warn(Phrase("Facts are judged without the embedding model. {error}", error=error))
             self._embedder = None
             return ()
 

@@ -11,6 +11,7 @@ from skill_lib.search import Library
 from skill_lib.search.remote import Refused, Remote
 from skill_lib.store.errors import OverLimit, Unavailable
 from skill_lib.store.host import ANSWER_TOKENS, Reply
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.settings import Config
 from skill_lib.store.state import State
 from skill_lib.store.workspace import Workspace
@@ -46,7 +47,9 @@ def count_call(workspace: Workspace) -> None:
     cap = workspace.config["llm.daily_cap"]
     with ModelState.editing(workspace) as state:
         if (calls := state.calls_today(workspace)) >= cap:
-            raise OverLimit(f"Today's {cap} model calls are used up.", "llm.daily_cap sets their number.")
+            raise OverLimit(
+                Phrase("Today's {cap} model calls are used up.", cap=cap), "llm.daily_cap sets their number."
+            )
         state.day, state.calls = workspace.now().date().isoformat(), calls + 1
 
 
@@ -74,7 +77,9 @@ def closed_object(**properties: object) -> Schema:
 def listed(answer: str, key: str) -> list[Any]:
     """The list under that key, whatever thoughts, fences or remarks stand round it."""
     if len(answer) > _ANSWER_CHARS:
-        raise BadReply(f"The model's answer has over {_ANSWER_CHARS:,} characters.", BETTER_MODEL)
+        raise BadReply(
+            Phrase("The model's answer has over {limit:,} characters.", limit=_ANSWER_CHARS), BETTER_MODEL
+        )
     if not answer.strip():
         raise BadReply("The model's answer is empty.", BETTER_MODEL)
     shown = without_reasoning(answer)

@@ -1,14 +1,20 @@
 """`openclaw-mem`: a thin front on `Memory`, with one module for each family of commands."""
 
+from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
-from typing import Any, cast
+from typing import Any
 
 import click
 
 from skill_lib import __version__
 from skill_lib.bootstrap import print_utf8
+from skill_lib.cli.translation import Formatter, click_speaking, translate_error
 from skill_lib.memory import Memory
+from skill_lib.openclaw.language import words_for
 from skill_lib.store.errors import MemorySystemError, from_os_error
+from skill_lib.store.phrase import Phrase
+from skill_lib.store.words import DEFAULT_LANGUAGE, Words
 
 # A module is imported only when its command runs, so that each starts quickly.
 _FAMILIES = {
@@ -25,9 +31,24 @@ _FAMILIES = {
 }
 _HOMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}
 _ALIASES = {"capture": "auto-capture"}
+_ARGUMENTS = "skill_lib.arguments"
+
+
+class _Context(click.Context):
+    def make_formatter(self) -> click.HelpFormatter:
+        words = _words(self)
+        return super().make_formatter() if words.lang == DEFAULT_LANGUAGE else Formatter(self, words)
+
+    def invoke(self, callback: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """The workspace is opened only now, so that help and wrong usage neither need nor change it."""
+        if self.obj is None and not isinstance(self.command, click.Group):
+            self.obj = self.with_resource(Memory(self.find_root().params["workspace"]))
+        return super().invoke(callback, *args, **kwargs)
 
 
 class _Commands(click.Group):
+    context_class = _Context
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_HOMES)
 
@@ -36,23 +57,51 @@ class _Commands(click.Group):
         if name not in _HOMES:
             return None
         module = import_module(f"{__name__}.{_HOMES[name]}")
-        return cast(click.Command, getattr(module, name.replace("-", "_")))
+        return _in_our_context(getattr(module, name.replace("-", "_")))
+
+    def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:
+        with click_speaking(partial(words_for, args)):
+            return super().main(args, *more, **options)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_ARGUMENTS] = list(args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where an error becomes output."""
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except (click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
-        except MemorySystemError as error:
-            raise click.ClickException(str(error)) from error
-        except OSError as error:
-            raise click.ClickException(str(from_os_error(error))) from error
+        except click.ClickException as error:
+            translate_error(error, _words(ctx))
+            raise
         except Exception as error:
-            raise click.ClickException(
-                f"Unexpected {type(error).__name__}: {error}. No change was left half done. "
-                "Run `health`, and report this message if it comes again."
-            ) from error
+            raise click.ClickException(_words(ctx).translate(_explained(error))) from error
+
+
+def _in_our_context(command: click.Command) -> click.Command:
+    command.context_class = _Context
+    for inner in getattr(command, "commands", {}).values():
+        _in_our_context(inner)
+    return command
+
+
+def _words(ctx: click.Context) -> Words:
+    return words_for(ctx.meta[_ARGUMENTS])
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, MemorySystemError):
+        return str(error)
+    if isinstance(error, OSError):
+        return str(from_os_error(error))
+    return Phrase(
+        "Unexpected {kind}: {error}. No change was left half done. "
+        "Run `health`, and report this message if it comes again.",
+        kind=type(error).__name__,
+        error=error,
+    )
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -62,10 +111,8 @@ class _Commands(click.Group):
     help="By default OPENCLAW_MEM_ROOT, else the nearest set-up folder from here up, else the host's.",
 )
 @click.version_option(__version__, prog_name="openclaw-mem")
-@click.pass_context
-def cli(ctx: click.Context, workspace: str | None) -> None:
+def cli(workspace: str | None) -> None:
     """Memory for an OpenClaw agent. Start with `setup`."""
-    ctx.obj = ctx.with_resource(Memory(workspace))
 
 
 def main() -> None:

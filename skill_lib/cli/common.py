@@ -15,6 +15,7 @@ from skill_lib.memory import Memory
 from skill_lib.store.edits import decode
 from skill_lib.store.errors import OverLimit
 from skill_lib.store.limits import NOTE_BYTES
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress
 from skill_lib.text.dates import find_date, is_plausible
 
@@ -28,8 +29,11 @@ class _Text(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         if value == "-":
             data = sys.stdin.buffer.read(NOTE_BYTES + 1)
             if len(data) > NOTE_BYTES:
-                raise OverLimit(f"Standard input has over {NOTE_BYTES:,} bytes.", "Give a shorter text.")
-            value = decode(data, "Standard input")
+                raise OverLimit(
+                    Phrase("Standard input has over {limit:,} bytes.", limit=NOTE_BYTES),
+                    "Give a shorter text.",
+                )
+            value = decode(data, Phrase("Standard input"))
         if not value.strip():
             self.fail("it is empty. Give some words, or - to read them from standard input.", param, ctx)
         return value
@@ -39,7 +43,9 @@ class _Date(click.ParamType):  # type: ignore[type-arg,unused-ignore]
     name = "date"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> date:
-        return find_date(value) or self.fail(f"{value!r} is not a date. Write it as 2026-03-04.", param, ctx)
+        return find_date(value) or self.fail(
+            Phrase("{value!r} is not a date. Write it as 2026-03-04.", value=value), param, ctx
+        )
 
 
 TEXT = _Text()
@@ -78,7 +84,8 @@ def progress(label: str) -> Iterator[Progress]:
 
         def report(done: int, total: int) -> None:
             if not bars:
-                bar = click.progressbar(length=total, label=label, file=sys.stderr)
+                shown = click.get_current_context().obj.workspace.translate(label)
+                bar = click.progressbar(length=total, label=shown, file=sys.stderr)
                 bars.append(stack.enter_context(bar))
             bars[0].length = total
             bars[0].update(done - bars[0].pos)
@@ -92,7 +99,9 @@ def start_of(memory: Memory, since: str) -> datetime:
         return memory.workspace.now() - timedelta(**{_UNITS[span[2]]: float(span[1])})
     if (day := find_date(since)) and is_plausible(day):
         return memory.workspace.local(datetime.combine(day, time()))
-    raise click.BadParameter(f"{since!r} is neither a span, such as 6h, nor a date.", param_hint="--since")
+    raise click.BadParameter(
+        Phrase("{value!r} is neither a span, such as 6h, nor a date.", value=since), param_hint="--since"
+    )
 
 
 def _json_default(value: object) -> str:

@@ -9,6 +9,7 @@ from skill_lib.cli.common import json_option, show, start_of
 from skill_lib.memory import Memory
 from skill_lib.store.edits import decode
 from skill_lib.store.limits import NOTE_BYTES
+from skill_lib.store.phrase import Phrase
 
 
 @click.command()
@@ -42,7 +43,7 @@ def reflect(
             click.echo(say("reflect.nothing"), err=True)
         return show({"prompt": prompt}, prompt, as_json)
     if answer:
-        done = memory.reflection.apply(decode(answer.read(NOTE_BYTES), "The answer"), dry_run=dry_run)
+        done = memory.reflection.apply(decode(answer.read(NOTE_BYTES), Phrase("The answer")), dry_run=dry_run)
     else:
         done = memory.reflect(since=start, dry_run=dry_run)
     colon = say("notes.colon")

@@ -11,6 +11,7 @@ from skill_lib.openclaw import command_line
 from skill_lib.openclaw import schedule as host_cron
 from skill_lib.openclaw.schedule import jobs
 from skill_lib.store.errors import NotFound
+from skill_lib.store.phrase import Phrase
 
 
 @click.group()
@@ -30,7 +31,9 @@ def install(memory: Memory) -> Output:
     """
     workspace = memory.workspace
     if not workspace.is_set_up:
-        raise NotFound(f"Memory is not set up in {workspace.root}.", "Run `setup` or `init` first.")
+        raise NotFound(
+            Phrase("Memory is not set up in {root}.", root=workspace.root), "Run `setup` or `init` first."
+        )
     try:
         added = host_cron.install(workspace, command_line.agents())
     except command_line.NoGateway:

@@ -12,6 +12,7 @@ from skill_lib.memory import Memory
 from skill_lib.search.hits import MEMORY_TYPES, MOST_HITS, Hit
 from skill_lib.search.indexing import Indexed
 from skill_lib.store.errors import BadInput, Unavailable
+from skill_lib.store.phrase import Phrase
 
 mode_option = click.option(
     "--mode",
@@ -140,7 +141,8 @@ def index(
             progress=None if quiet else reading,
             embedding_progress=None if quiet else embedding,
         )
-    return done._asdict(), "" if quiet else _summary(done, failed=bool(memory.finder.fault))
+    summary = memory.workspace.translate(_summary(done, failed=bool(memory.finder.fault)))
+    return done._asdict(), "" if quiet else summary
 
 
 @click.command()
@@ -176,7 +178,9 @@ def export(memory: Memory, faq: bool, out: Path | None, as_json: bool) -> None:
     text = text.rstrip("\n")
     if out:
         if out.exists():
-            raise BadInput(f"{out} exists.", "Name a new file; export never overwrites one.")
+            raise BadInput(
+                Phrase("{path} exists.", path=out), "Name a new file; export never overwrites one."
+            )
         out.write_text(text + "\n", encoding="utf-8")
     click.echo(out or text)
 
@@ -185,7 +189,7 @@ def _use_mode(memory: Memory, mode: str | None) -> None:
     try:
         memory.force_mode(mode)
     except Unavailable as error:
-        memory.workspace.warn(f"Searching by keywords alone. {error}")
+        memory.workspace.warn(Phrase("Searching by keywords alone. {error}", error=error))
         memory.force_mode("edge")
 
 
@@ -195,10 +199,16 @@ def _place(hit: Hit) -> str:
 
 def _summary(done: Indexed, failed: bool) -> str:
     if done.skipped:
-        return f"Skipped: {done.changed} changed. It waits for more than 10 files, or for one and an hour."
-    files = f"{done.files:,} files ({done.changed:,} changed)"
-    text = f"Indexed {done.chunks:,} chunks in {files}, {done.mode} mode."
-    return text if done.unembedded is not None or failed else f"{text} The running worker embeds them."
+        return Phrase(
+            "Skipped: {changed} changed. It waits for more than 10 files, or for one and an hour.",
+            changed=done.changed,
+        )
+    figures = done._asdict() | {"mode": Phrase("edge") if done.mode == "edge" else Phrase("standard")}
+    text = Phrase(
+        "Indexed {chunks:,} chunks in {files:,} files ({changed:,} changed), {mode} mode.", **figures
+    )
+    is_left = done.unembedded is None and not failed
+    return Phrase("{text} The running worker embeds them.", text=text) if is_left else text
 
 
 def _statistic(value: Any) -> str:

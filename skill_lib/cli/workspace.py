@@ -8,6 +8,7 @@ from skill_lib import __version__
 from skill_lib.cli.common import Output, prints
 from skill_lib.memory import Memory
 from skill_lib.store.journal import ChangedText, Record
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.words import LANGUAGES
 from skill_lib.text.budget import clip
 
@@ -38,7 +39,9 @@ def wake(memory: Memory) -> Output:
     Example: openclaw-mem wake
     """
     if not memory.workspace.is_set_up:
-        memory.workspace.warn(f"Memory is not set up in {memory.workspace.root}. Run `setup`.")
+        memory.workspace.warn(
+            Phrase("Memory is not set up in {root}. Run `setup`.", root=memory.workspace.root)
+        )
     text = memory.wake()
     return {"text": text}, text
 
@@ -97,7 +100,8 @@ def history(memory: Memory, last: int) -> Output:
     for record in memory.history(last):
         changes, undone = memory.changed_text(record), say("cli.was_undone") * record.undone
         data.append(_as_json(record, changes))
-        lines.append(f"{record.id:>4}  {record.at:%Y-%m-%d %H:%M}  {record.label}: {_files(record)}{undone}")
+        label = memory.workspace.translate(record.label)
+        lines.append(f"{record.id:>4}  {record.at:%Y-%m-%d %H:%M}  {label}: {_files(record)}{undone}")
         lines += _rows(memory, changes)
     return data, "\n".join(lines) or say("cli.nothing")
 
@@ -115,7 +119,7 @@ def undo(memory: Memory, count: int, record_id: int | None) -> Output:
     for record in memory.undo(count, record_id):
         changes = memory.changed_text(record)
         data.append(_as_json(record._replace(undone=True), changes))
-        lines.append(memory.workspace.say("cli.undone", label=record.label, files=_files(record)))
+        lines.append(memory.workspace.say("cli.undone", label=Phrase(record.label), files=_files(record)))
         lines += _rows(memory, [change.reversed() for change in changes])
     return data, "\n".join(lines)
 

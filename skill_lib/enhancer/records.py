@@ -16,6 +16,7 @@ from skill_lib.search.scanner import every_note
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit, Unreadable
 from skill_lib.store.limits import ENTRY_CHARS
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import lexicon
 from skill_lib.text.dates import parse_time
@@ -38,9 +39,14 @@ def comment_for(source: str, metadata: dict[str, Any] | None) -> str:
     try:
         details = json.dumps(metadata, ensure_ascii=False, default=str) if metadata else ""
     except (TypeError, ValueError, RecursionError) as error:
-        raise BadInput(f"The metadata cannot be saved: {error}.", "Give a dict that JSON can hold.") from None
+        raise BadInput(
+            Phrase("The metadata cannot be saved: {error}.", error=error), "Give a dict that JSON can hold."
+        ) from None
     if len(source) + len(details) > ENTRY_CHARS:
-        raise OverLimit(f"Source and metadata may have {ENTRY_CHARS:,} characters.", "Save less of them.")
+        raise OverLimit(
+            Phrase("Source and metadata may have {limit:,} characters.", limit=ENTRY_CHARS),
+            "Save less of them.",
+        )
     return source + (details and _METADATA + _FRAGILE.sub(lambda match: f"\\u{ord(match[0]):04x}", details))
 
 
@@ -87,7 +93,9 @@ def export(workspace: Workspace, records: list[Record], file: str | os.PathLike[
         return workspace.path(report)
     path = Path(file)
     if path.exists() and (old := path.read_bytes()) and not old.startswith(_STARTS_OF_AN_EXPORT):
-        raise BadInput(f"{path} exists, and is not an earlier export.", "Name another file.")
+        raise BadInput(
+            Phrase("{path} exists, and is not an earlier export.", path=path), "Name another file."
+        )
     is_json = path.suffix.lower() == ".json"
     text = json.dumps(records, ensure_ascii=False, indent=1) if is_json else _markdown(workspace, records)
     path.write_bytes(text.encode())
@@ -121,7 +129,7 @@ def import_old_store(memory: Memory) -> None:
             _append(memory, list(_new_entries(memory, seen)))
             workspace.save_state(_IMPORT_STATE, {"stamp": stamp, "seen": sorted(seen)})
     except MemorySystemError as error:
-        workspace.warn(f"memory-enhancer's store was not imported. {error}")
+        workspace.warn(Phrase("memory-enhancer's store was not imported. {error}", error=error))
 
 
 def _new_entries(memory: Memory, seen: set[str]) -> Iterator[Entry]:
@@ -149,10 +157,18 @@ def _old_records(workspace: Workspace) -> list[Record]:
         if not isinstance(listed, list):
             raise ValueError("it holds no list")
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"{path} is damaged: {error}.", "Mend it, or move it away.") from None
+        raise Unreadable(
+            Phrase("{path} is damaged: {error}.", path=path, error=error), "Mend it, or move it away."
+        ) from None
     records = [item for item in listed if isinstance(item, dict) and isinstance(item.get("content"), str)]
     if skipped := len(listed) - len(records):
-        workspace.warn(f"{skipped} of the records in {path} have no content, and were left out.")
+        workspace.warn(
+            Phrase(
+                "{count} of the records in {path} have no content, and were left out.",
+                count=skipped,
+                path=path,
+            )
+        )
     return records
 
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from skill_lib.bootstrap import print_utf8
 from skill_lib.enhancer.api import MemoryEnhancer
+from skill_lib.openclaw.language import words_for
 from skill_lib.store.errors import MemorySystemError, named_os_errors
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import read_text_file
 
 USAGE = """\
@@ -27,16 +29,17 @@ _FLAGS = ["load", "add=", "extract=", "search=", "export", "stats", "workspace="
 
 def main(kind: type[MemoryEnhancer]) -> int:
     print_utf8()
-    usage = USAGE.format(script=Path(sys.argv[0]).name)
+    usage = Phrase(USAGE, script=Path(sys.argv[0]).name)
     try:
         options = _options(sys.argv[1:])
     except GetoptError as error:
-        print(f"{usage}\nError: {error}.", file=sys.stderr)
+        wrong = Phrase("{usage}\nError: {error}.", usage=usage, error=_complaint(error))
+        print(words_for().translate(wrong), file=sys.stderr)
         return 2
     workspace = dict(options).get("--workspace")
     actions = [option for option in options if option[0] != "--workspace"]
     if not actions or {"-h", "--help"} & dict(actions).keys():
-        print(usage, end="")
+        print(words_for().translate(usage), end="")
         return 0
     try:
         with named_os_errors():
@@ -44,7 +47,7 @@ def main(kind: type[MemoryEnhancer]) -> int:
             for flag, value in actions:
                 print("\n".join(_run(enhancer, flag, value)))
     except MemorySystemError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(words_for().error_line(error), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 1
@@ -54,11 +57,21 @@ def main(kind: type[MemoryEnhancer]) -> int:
 def _options(arguments: list[str]) -> list[tuple[str, str]]:
     options, rest = getopt(arguments, "h", _FLAGS)  # argparse would cost a search a tenth of its time
     if rest:
-        raise GetoptError(f"unexpected argument {rest[0]!r}; put a text of several words in quotes")
+        raise GetoptError(
+            Phrase("unexpected argument {word!r}; put a text of several words in quotes", word=rest[0])
+        )
     for flag, value in options:
         if f"{flag[2:]}=" in _FLAGS and not value.strip():
-            raise GetoptError(f"the value of {flag} is empty")
+            raise GetoptError(Phrase("the value of {flag} is empty", flag=flag))
     return options
+
+
+def _complaint(error: GetoptError) -> str:
+    """getopt's own all read "option --x ..."."""
+    if not error.opt:
+        return error.msg
+    _, flag, what = error.msg.split(" ", 2)
+    return Phrase("option {flag} {what}", flag=flag, what=Phrase(what))
 
 
 def _run(enhancer: MemoryEnhancer, flag: str, value: str) -> Iterator[str]:

@@ -12,6 +12,7 @@ from skill_lib.notes.projects import Project, rules_and_errors
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
 from skill_lib.store.limits import BRAIN_BYTES
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.sync import is_conflict_copy
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import fence, whole_lines
@@ -66,7 +67,10 @@ class Brains(Note):
     def get(self, name: str) -> Brain:
         if brain := self._find(name):
             return brain
-        raise NotFound(f"There is no Brain {name!r}.", "`brain list` shows them; `brain set` starts one.")
+        raise NotFound(
+            Phrase("There is no Brain {name!r}.", name=name),
+            "`brain list` shows them; `brain set` starts one.",
+        )
 
     def named_in(self, *texts: str) -> Brain | None:
         """The Brain that the first of these texts to name one names first, such as a label, then a task."""
@@ -80,7 +84,9 @@ class Brains(Note):
     def set(self, name: str, key: str, value: str) -> Brain:
         key, value = checked(key, "The key").rstrip(":："), checked_row(value, "The value")
         if not key or re.search("[:：*]", key):
-            raise BadInput(f"{key!r} cannot be a key.", "Use a few words with no colon or asterisk.")
+            raise BadInput(
+                Phrase("{key!r} cannot be a key.", key=key), "Use a few words with no colon or asterisk."
+            )
         with self._workspace.change("brain set"):
             brain = self._find(name) or Brain(name, f"{layout.BRAINS}/{name}.md", 0)
             written = self._edit(
@@ -95,7 +101,10 @@ class Brains(Note):
         def without_it(lines: list[str]) -> list[str]:
             lines = self._without_past(brain, lines, key)
             if (line := line_of(lines, key)) is None:
-                raise NotFound(f"{brain.path} has no key {key!r}.", "`brain show` prints its facts.")
+                raise NotFound(
+                    Phrase("{path} has no key {key!r}.", path=brain.path, key=key),
+                    "`brain show` prints its facts.",
+                )
             return lines[: line.at] + lines[end_of(lines, line, key) :]
 
         key = checked(key, "The key").rstrip(":：")
@@ -111,7 +120,10 @@ class Brains(Note):
             others = [other for other in known if name_key(other) != name_key(alias)]
             if remove:
                 if others == known:
-                    raise NotFound(f"{brain.name} has no alias {alias!r}.", "`brain list` shows its aliases.")
+                    raise NotFound(
+                        Phrase("{name} has no alias {alias!r}.", name=brain.name, alias=alias),
+                        "`brain list` shows its aliases.",
+                    )
             elif self._free(alias, brain):
                 others.append(alias)
             else:
@@ -191,7 +203,7 @@ class Brains(Note):
         try:
             lines = lines_of(self._workspace.read(brain.path))
         except (Unreadable, OverLimit) as error:
-            return [str(error)]
+            return [self._workspace.translate(error)]
         found = [words.say("notes.brain_too_large", limit=BRAIN_BYTES)] if brain.bytes >= BRAIN_BYTES else []
         if numbers := [str(n) for n, line in enumerate(lines, 1) if lexicon.pattern(_DECISION).match(line)]:
             found.append(words.say("notes.brain_holds_decisions", lines=", ".join(numbers)))
@@ -214,7 +226,12 @@ class Brains(Note):
             size = self._workspace.size_as(brain.path, new)
             if size >= BRAIN_BYTES and size > brain.bytes:
                 raise OverLimit(
-                    f"{brain.path} would have {size:,} bytes, and a Brain stays under {BRAIN_BYTES:,}.",
+                    Phrase(
+                        "{path} would have {size:,} bytes, and a Brain stays under {limit:,}.",
+                        path=brain.path,
+                        size=size,
+                        limit=BRAIN_BYTES,
+                    ),
                     "Shorten the value, remove an old fact, or save the detail with `observe`.",
                 )
             return new
@@ -229,7 +246,8 @@ class Brains(Note):
         """Whether no Brain has that name yet. Raises if another has."""
         if (holder := self._find(name)) and holder.path != brain.path:
             raise BadInput(
-                f"{name!r} already names the Brain {holder.name}.", "Choose another name, or rename that one."
+                Phrase("{name!r} already names the Brain {other}.", name=name, other=holder.name),
+                "Choose another name, or rename that one.",
             )
         return holder is None
 
@@ -240,7 +258,7 @@ class Brains(Note):
         brain = brain or next((brain for brain in brains if self._project(brain).has_name(name)), None)
         if brain is None and not re.fullmatch(_NAME, name):
             raise BadInput(
-                f"{name!r} cannot be a Brain's name.",
+                Phrase("{name!r} cannot be a Brain's name.", name=name),
                 "Use up to 64 letters, digits, spaces, dots and hyphens, such as blog; never a path.",
             )
         return brain

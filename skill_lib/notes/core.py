@@ -11,6 +11,7 @@ from skill_lib.notes.kinds import Note
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit
 from skill_lib.store.limits import CORE_BYTES
+from skill_lib.store.phrase import Phrase
 from skill_lib.text import markdown
 from skill_lib.text.budget import whole_lines
 from skill_lib.text.markdown import lines_of, text_of
@@ -98,8 +99,13 @@ class Core(Note):
             return []
         if size(movable) >= CORE_BYTES:
             raise OverLimit(
-                f"{layout.CORE} would have {size(movable):,} bytes with only this fact and the pinned and "
-                f"hand-written ones, and it must stay under {CORE_BYTES:,}.",
+                Phrase(
+                    "{path} would have {size:,} bytes with only this fact and the pinned and hand-written "
+                    "ones, and it must stay under {limit:,}.",
+                    path=layout.CORE,
+                    size=size(movable),
+                    limit=CORE_BYTES,
+                ),
                 "Shorten the fact, trim the file by hand, or save the fact with `observe`.",
             )
         gone = self._corrections.superseded()

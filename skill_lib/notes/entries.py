@@ -9,6 +9,7 @@ from skill_lib.notes import multiline
 from skill_lib.notes.marks import NO_MARKS, Marks, split_marks
 from skill_lib.store.errors import BadInput, OverLimit
 from skill_lib.store.limits import ENTRY_CHARS
+from skill_lib.store.phrase import Phrase
 from skill_lib.text import lexicon, markdown
 from skill_lib.text.budget import both_ends
 from skill_lib.text.dates import DATE, date_of, find_date
@@ -90,13 +91,21 @@ def checked(text: str, what: str = "The text") -> str:
     """`flatten`, for what a command was given."""
     if len(text) > ENTRY_CHARS:
         raise OverLimit(
-            f"{what} has {len(text):,} characters, and an entry may have {ENTRY_CHARS:,}.",
+            Phrase(
+                "{what} has {count:,} characters, and an entry may have {limit:,}.",
+                what=Phrase(what),
+                count=len(text),
+                limit=ENTRY_CHARS,
+            ),
             "Save a long text as its own Markdown file in memory/; search finds it there.",
         )
     if re.search(r"[\udc80-\udcff]", text):  # how Python passes on an argument's bytes that it cannot decode
-        raise BadInput(f"{what} is not UTF-8.", "Set the terminal or the calling program to UTF-8.")
+        raise BadInput(
+            Phrase("{what} is not UTF-8.", what=Phrase(what)),
+            "Set the terminal or the calling program to UTF-8.",
+        )
     if not (line := flatten(text)):
-        raise BadInput(f"{what} is empty.", "Give the words to save.")
+        raise BadInput(Phrase("{what} is empty.", what=Phrase(what)), "Give the words to save.")
     return line
 
 
@@ -119,7 +128,9 @@ def checked_row(text: str, what: str = "The text") -> str:
 
 def checked_tag(tag: str) -> str:
     if not re.fullmatch(r"[^\[\]【】［］*]{1,40}", bare := flatten(tag)):
-        raise BadInput(f"{tag!r} cannot be a tag.", "Use 1 to 40 characters with no bracket or asterisk.")
+        raise BadInput(
+            Phrase("{tag!r} cannot be a tag.", tag=tag), "Use 1 to 40 characters with no bracket or asterisk."
+        )
     return bare.lower()
 
 

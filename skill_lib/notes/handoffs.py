@@ -12,6 +12,7 @@ from skill_lib.notes.kinds import Note
 from skill_lib.notes.tasks import Task, best_match, card, parse_cards
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, NotFound
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.sync import is_conflict_copy
 from skill_lib.store.words import in_every_language
 from skill_lib.text import markdown
@@ -280,7 +281,8 @@ def _with_part(tasks: list[Task], name: str) -> Task | None:
     if len(fitting) > 1:
         names = "; ".join(task.name for task in fitting)
         raise BadInput(
-            f"{len(fitting)} open tasks fit {name!r}.", f"Name one in full, or give a new name: {names}"
+            Phrase("{count} open tasks fit {name!r}.", count=len(fitting), name=name),
+            Phrase("Name one in full, or give a new name: {names}", names=names),
         )
     return next(iter(fitting), None)
 
@@ -291,10 +293,12 @@ def _choose(tasks: list[Task], name: str | None) -> Task:
     fitting = [task for task in tasks if squash(name or "") in squash(task.name)]
     if len(fitting) == 1:
         return fitting[0]
-    fix = "Name one with --task: " + "; ".join(task.name for task in fitting or tasks)
+    fix = Phrase("Name one with --task: {names}", names="; ".join(task.name for task in fitting or tasks))
     if fitting:
-        raise BadInput(f"{len(fitting)} open tasks fit.", fix)
-    raise NotFound(f"No open task is called {name!r}.", fix if tasks else "`handoff write` starts one.")
+        raise BadInput(Phrase("{count} open tasks fit.", count=len(fitting)), fix)
+    raise NotFound(
+        Phrase("No open task is called {name!r}.", name=name), fix if tasks else "`handoff write` starts one."
+    )
 
 
 def _stamped(note: str, when: datetime, origin: str) -> str:

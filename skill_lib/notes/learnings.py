@@ -29,6 +29,7 @@ from skill_lib.notes.lessons import (
 from skill_lib.notes.marks import GOES_ON
 from skill_lib.store.errors import BadInput
 from skill_lib.store.machine import is_first_machine
+from skill_lib.store.phrase import Phrase
 from skill_lib.text import markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.markdown import lines_of, text_of
@@ -167,7 +168,8 @@ class Learnings(Note):
         if len(still_open := [lesson for lesson in found if lesson.is_open]) > 1:
             places = ", ".join(f"{lesson.path}:{lesson.start + 1}" for lesson in still_open)
             raise BadInput(
-                f"{len(still_open)} open entries have that id.", f"Name one by its place: {places}"
+                Phrase("{count} open entries have that id.", count=len(still_open)),
+                Phrase("Name one by its place: {places}", places=places),
             )
         return next(iter(still_open + found), None)
 

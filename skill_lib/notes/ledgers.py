@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from skill_lib.notes.entries import flatten, wording
 from skill_lib.store import layout
 from skill_lib.store.errors import Unreadable
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.sync import copies_of
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.conflicts import is_marker
@@ -53,7 +54,10 @@ class Ledger:
             return {**record, **{key: check(record[key]) for key, check in self._keys.items()}}
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             if line.strip("= ") and not is_marker(line):
-                damage = Unreadable(f"Line {number} of {self._path} is damaged.", "Mend or delete that line.")
+                damage = Unreadable(
+                    Phrase("Line {number} of {path} is damaged.", number=number, path=self._path),
+                    "Mend or delete that line.",
+                )
                 self._workspace.warn(str(damage))
             return None
 

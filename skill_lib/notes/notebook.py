@@ -19,7 +19,7 @@ from skill_lib.store.errors import OverLimit, Unavailable, Unreadable
 from skill_lib.store.links import require_reachable
 from skill_lib.store.machine import claim_as_first
 from skill_lib.store.sync import prepare_for_git
-from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES
+from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES, locale_language
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import lexicon
 from skill_lib.text.terms import runs, squash
@@ -109,11 +109,10 @@ class Notebook:
     def likely_language(self, name: str = "") -> str:
         """For an owner who has not said: that of their name, their own MEMORY.md or their locale."""
         found = runs(self.workspace.read(layout.INDEX)[:_SAMPLE_CHARS])
-        locale = (os.environ.get("LC_ALL") or os.environ.get("LANG", "")).lower()
         for lang in LANGUAGES:
             script = lexicon.pattern("{script}", lang).search
             writes_it = sum(len(run) if script(run) else -1 for run in found) > 0
-            if lang != DEFAULT_LANGUAGE and (script(name) or writes_it or locale.startswith(lang)):
+            if lang != DEFAULT_LANGUAGE and (script(name) or writes_it or lang == locale_language()):
                 return lang
         return DEFAULT_LANGUAGE
 

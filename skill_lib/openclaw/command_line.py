@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from skill_lib.openclaw.config import config_path, host_setting
-from skill_lib.store.errors import BadInput, Unavailable
+from skill_lib.store.errors import BadInput, Unavailable, os_reason
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 
 _TIMEOUT_SECONDS = 300  # a plugin install takes 20 s on a laptop, and far longer on a small board
 _START_SECONDS = 60  # the host's CLI loads its plugins first
 OLDEST_HOST = "2026.8.1"  # hooks/package.json tells the host the same
-_UPDATE = f"Update OpenClaw to {OLDEST_HOST} or newer: `openclaw update`."
+_UPDATE = Phrase("Update OpenClaw to {version} or newer: `openclaw update`.", version=OLDEST_HOST)
 _VERSION = re.compile(r"\d{4}\.\d+\.\d+")
 _BATCH_SYNTAX = set("&|<>^%!\r\n")
 
@@ -52,14 +53,20 @@ def run(*arguments: str, timeout: float = _TIMEOUT_SECONDS) -> str:
             timeout=timeout,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        why = getattr(error, "strerror", None) or f"no answer in {timeout:g} s"
-        raise Unavailable(f"`{title}` failed: {why}.", "Run `openclaw doctor`, then try again.") from error
+        late = Phrase("no answer in {seconds:g} s", seconds=timeout)
+        why: str = os_reason(error) if isinstance(error, OSError) else late
+        raise Unavailable(
+            Phrase("`{title}` failed: {why}.", title=title, why=why), "Run `openclaw doctor`, then try again."
+        ) from error
     if not done.returncode:
         return done.stdout
     why = _reason(done)
     if why.startswith("Gateway not reachable"):
         raise NoGateway("OpenClaw's gateway is not running.", "Start it, then try again.")
-    raise Unavailable(f"`{title}` failed: {why.rstrip('.')}.", "Run `openclaw doctor`, then try again.")
+    raise Unavailable(
+        Phrase("`{title}` failed: {why}.", title=title, why=why.rstrip(".") if why.endswith(".") else why),
+        "Run `openclaw doctor`, then try again.",
+    )
 
 
 def ask(*arguments: str, timeout: float = _TIMEOUT_SECONDS) -> Any:
@@ -68,7 +75,7 @@ def ask(*arguments: str, timeout: float = _TIMEOUT_SECONDS) -> Any:
     try:
         return json.loads(printed)
     except ValueError as error:
-        cause = f"`openclaw {' '.join(arguments[:2])}` did not print JSON."
+        cause = Phrase("`openclaw {command}` did not print JSON.", command=" ".join(arguments[:2]))
         raise Unavailable(cause, _UPDATE) from error
 
 
@@ -76,7 +83,10 @@ def check_version() -> None:
     """Raises if the host is older than the plugin says it needs."""
     printed = run("--version", timeout=_START_SECONDS)
     if (found := _VERSION.search(printed)) and _numbers(found[0]) < _numbers(OLDEST_HOST):
-        raise Unavailable(f"This is OpenClaw {found[0]}, which lacks what the plugin needs.", _UPDATE)
+        raise Unavailable(
+            Phrase("This is OpenClaw {version}, which lacks what the plugin needs.", version=found[0]),
+            _UPDATE,
+        )
 
 
 def agents() -> dict[str, Path]:
@@ -113,7 +123,11 @@ def _command(arguments: tuple[str, ...]) -> list[str]:
     if node and script.is_file():
         return [node, str(script), *arguments]
     if unsafe := _BATCH_SYNTAX.intersection("".join(arguments)):
-        cause = f"A path holds {min(unsafe)!r}, which {program} cannot pass on safely."
+        cause = Phrase(
+            "A path holds {character!r}, which {program} cannot pass on safely.",
+            character=min(unsafe),
+            program=program,
+        )
         raise BadInput(cause, "Move the workspace or the skill to a folder without it.")
     return [program, *arguments]
 
@@ -124,4 +138,4 @@ def _reason(done: subprocess.CompletedProcess[str]) -> str:
     except (ValueError, LookupError, TypeError):
         lines = (done.stderr or done.stdout).strip().splitlines()
         reasons = [line.partition("Reason: ")[2] for line in lines if "Reason: " in line]
-        return " ".join(reasons or lines[-3:])[:600] or f"exit status {done.returncode}"
+        return " ".join(reasons or lines[-3:])[:600] or Phrase("exit status {code}", code=done.returncode)

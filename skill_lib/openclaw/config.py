@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from skill_lib.store.errors import Unreadable
+from skill_lib.store.phrase import Phrase
 
 _INCLUDE, _INCLUDE_DEPTH = "$include", 10  # the host's own limit
 _VARIABLE = r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}"
@@ -35,7 +36,7 @@ def host_setting(dotted: str) -> Any:
         return _with_variables(value, mapping(config.get("env")))
     except (OSError, ValueError, TypeError, ImportError, RecursionError) as error:
         raise Unreadable(
-            f"OpenClaw's config {path} cannot be read ({error}).",
+            Phrase("OpenClaw's config {path} cannot be read ({error}).", path=path, error=error),
             "Run `openclaw doctor`; meanwhile name the workspace with --workspace.",
         ) from error
 
@@ -47,7 +48,9 @@ def host_workspace() -> Path:
 
 def _load(path: Path, depth_left: int) -> object:
     if depth_left < 0:
-        raise ValueError(f"{_INCLUDE} goes round in a circle, or deeper than {_INCLUDE_DEPTH}")
+        raise ValueError(
+            Phrase("{key} goes round in a circle, or deeper than {limit}", key=_INCLUDE, limit=_INCLUDE_DEPTH)
+        )
 
     def resolved(value: object) -> object:
         if isinstance(value, list):

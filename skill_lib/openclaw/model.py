@@ -10,6 +10,7 @@ from skill_lib.store import layout
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.host import ANSWER_TOKENS, Reply
 from skill_lib.store.lock import is_held
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.secrets import redact
 
@@ -33,7 +34,9 @@ def question(workspace: Workspace, prompt: str) -> dict[str, Any]:
 
 def reply_in(answer: dict[str, Any]) -> Reply:
     if "error" in answer:
-        raise Unavailable(f"The host's model failed: {redact(answer['error'])[:300].rstrip('.')}.", _FIX)
+        why = answer["error"]
+        why = why if isinstance(why, Phrase) else redact(why)[:300].rstrip(".")
+        raise Unavailable(Phrase("The host's model failed: {why}.", why=why), _FIX)
     return Reply(answer["text"], answer["input_tokens"], answer["output_tokens"])
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store.errors import BadInput
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -48,7 +49,9 @@ class Library(Notebook):
     def force_mode(self, mode: str | None) -> None:
         """Search in that mode whatever the setting. "standard" fetches the model now, or raises."""
         if mode not in (None, "edge", "standard"):
-            raise BadInput(f"There is no mode {mode!r}.", 'Give "edge" or "standard", or none.')
+            raise BadInput(
+                Phrase("There is no mode {mode!r}.", mode=mode), 'Give "edge" or "standard", or none.'
+            )
         self.close()
         self._mode = mode
         if mode == "standard":

@@ -15,6 +15,7 @@ from skill_lib.search.matching import Candidates, Matches
 from skill_lib.search.query import Query
 from skill_lib.search.ranking import Closeness, rank
 from skill_lib.store.errors import BadInput
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.dates import find_date
 from skill_lib.text.periods import Period
 from skill_lib.text.terms import fold, terms
@@ -115,7 +116,7 @@ def _links(reader: Reader, matches: Matches, sources: dict[int, Chunk]) -> dict[
 def as_day(as_of: date | str | None) -> date | None:
     day = None if as_of is None else find_date(str(as_of).replace("T", " "))
     if as_of is not None and day is None:
-        raise BadInput(f"{as_of!r} is not a date.", "Write it as 2026-03-04.")
+        raise BadInput(Phrase("{value!r} is not a date.", value=as_of), "Write it as 2026-03-04.")
     return day
 
 

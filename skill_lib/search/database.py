@@ -10,6 +10,7 @@ from typing import TypeVar
 from skill_lib.search.hits import NO_TOPIC
 from skill_lib.store import layout
 from skill_lib.store.errors import Conflict, Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -83,7 +84,9 @@ class Database:
         self.close()
         try:
             if not self._workspace.root.is_dir():
-                raise Unavailable(f"There is no folder {self._workspace.root}.", "Check --workspace.")
+                raise Unavailable(
+                    Phrase("There is no folder {root}.", root=self._workspace.root), "Check --workspace."
+                )
             self._workspace.cache_dir()
         except Unavailable as error:
             return self._use_memory(error.cause)
@@ -112,11 +115,16 @@ class Database:
             self._connection, self._identity = _open(":memory:"), _IN_MEMORY
         except sqlite3.OperationalError as error:
             raise Unavailable(
-                f"This Python's SQLite lacks FTS5 ({error}).", "Use a standard Python build."
+                Phrase("This Python's SQLite lacks FTS5 ({error}).", error=error),
+                "Use a standard Python build.",
             ) from error
         self._workspace.warn(
-            f"The search index cannot be kept in {layout.CACHE} ({cause.rstrip('.')}), "
-            "so each run builds it anew. Make that folder writable, with free space."
+            Phrase(
+                "The search index cannot be kept in {folder} ({cause}), so each run builds it anew. "
+                "Make that folder writable, with free space.",
+                folder=layout.CACHE,
+                cause=self._workspace.translate(cause).rstrip("."),
+            )
         )
         return self._connection
 

@@ -19,6 +19,7 @@ from skill_lib.search.ranking import newer_first, rank, without_repeats
 from skill_lib.search.silence import as_scores
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit
 from skill_lib.store.limits import QUERY_CHARS
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress
 from skill_lib.text.secrets import redact
 
@@ -73,9 +74,15 @@ class Finder:
         if not query.strip():
             raise BadInput("The query is empty.", "Give some words to search for.")
         if len(query) > QUERY_CHARS:
-            raise OverLimit(f"A query may have {QUERY_CHARS:,} characters.", "Search for its key words.")
+            raise OverLimit(
+                Phrase("A query may have {limit:,} characters.", limit=QUERY_CHARS),
+                "Search for its key words.",
+            )
         if not 0 < top_k <= MOST_HITS:
-            raise BadInput(f"top_k is {top_k}.", f"Ask for 1 to {MOST_HITS} hits; `export` gives everything.")
+            raise BadInput(
+                Phrase("top_k is {count}.", count=top_k),
+                Phrase("Ask for 1 to {limit} hits; `export` gives everything.", limit=MOST_HITS),
+            )
         day = as_day(as_of)
         where = search_filter(tag, source, type, day)
         if project is not None:
@@ -219,5 +226,8 @@ class Finder:
     def _catch_up(self) -> None:
         if missing := self._vectors.sync(seconds=None if self._forced else _CATCH_UP_SECONDS):
             self._workspace.warn(
-                f"{missing:,} lines are found by keywords alone until `index` has embedded them."
+                Phrase(
+                    "{count:,} lines are found by keywords alone until `index` has embedded them.",
+                    count=missing,
+                )
             )

@@ -11,6 +11,7 @@ from skill_lib.search.database import Database, add_indexes, make_tables, transa
 from skill_lib.search.hits import POSITION_BITS, Chunk
 from skill_lib.search.query import index_words
 from skill_lib.search.scanner import recalled, searchable_notes
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress, Workspace
 
 T = TypeVar("T")
@@ -179,7 +180,9 @@ class KeywordIndex:
         from skill_lib.search.chunker import chunks_of, stand_alone  # 5 ms that unchanged notes save
 
         if path.encode("utf-8", "replace").decode() != path:
-            self._workspace.warn(f"{path!a} is not searched: its name is not UTF-8. Rename it.")
+            self._workspace.warn(
+                Phrase("{path!a} is not searched: its name is not UTF-8. Rename it.", path=path)
+            )
             return
         text, problem = ("", "") if stamp is None else self._workspace.read_what_can_be(path)
         db.execute("INSERT OR IGNORE INTO files(path) VALUES (?)", (path,))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from skill_lib.search.index import KeywordIndex, Reader
 from skill_lib.search.scanner import searchable_notes
 from skill_lib.store.errors import NotFound
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 
 MANY_FILES = 10
@@ -58,7 +59,7 @@ def notes_at(workspace: Workspace, paths: Iterable[str]) -> list[str]:
         notes = [note for note in searchable_notes(workspace) if f"{note}/".startswith(prefixes)]
         if not notes:
             raise NotFound(
-                f"{given} is no searchable note or folder of {root}.",
+                Phrase("{given} is no searchable note or folder of {root}.", given=given, root=root),
                 "Name Markdown in the workspace that the setting index.exclude does not leave out.",
             )
         found += notes

@@ -9,6 +9,7 @@ from skill_lib.search.hits import HIT_ID, TEXT_ID_LENGTH, Chunk, Detail
 from skill_lib.search.index import ANYWHERE, KeywordIndex, Reader
 from skill_lib.store import layout
 from skill_lib.store.errors import NotFound
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.budget import clip
 
 _CHUNKS_AROUND = 5
@@ -40,7 +41,8 @@ def detail(notebook: Notebook, index: KeywordIndex, name: str) -> Detail:
 
     if not (found := index.read(look)):
         raise NotFound(
-            f"No note has the id or path {clip(name, 200)!r}.", "`search` prints the ids of its hits."
+            Phrase("No note has the id or path {name!r}.", name=clip(name, 200)),
+            "`search` prints the ids of its hits.",
         )
     return found
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from skill_lib.store.errors import Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.secrets import redact
 
 if TYPE_CHECKING:
@@ -61,7 +62,11 @@ class Remote:
             import httpx2  # 80 ms and 10 MB that only an owner with an endpoint should pay
             from socksio import SOCKSError  # httpx2 lets it through
         except ImportError as error:
-            cause = f"{self._title} cannot be called, because a package is missing ({error})."
+            cause = Phrase(
+                "{title} cannot be called, because a package is missing ({error}).",
+                title=Phrase(self._title),
+                error=error,
+            )
             raise Unavailable(
                 cause, "Install this skill again, or run `pip install httpx2 socksio`."
             ) from error
@@ -83,10 +88,11 @@ class Remote:
                         if len(answer) >= _MOST_BYTES:
                             break
         except (httpx2.HTTPError, httpx2.InvalidURL, SOCKSError, OSError, UnicodeError) as error:
-            raise self.failure(path, f"does not answer ({error})") from error
+            raise self.failure(path, Phrase("does not answer ({error})", error=error)) from error
         if not response.is_success:
             detail = redact(" ".join(answer[:300].decode("utf-8", "replace").split()))
-            refusal = Refused(*self.failure(path, f"answered HTTP {response.status_code}: {detail}").args)
+            what = Phrase("answered HTTP {status}: {detail}", status=response.status_code, detail=detail)
+            refusal = Refused(*self.failure(path, what).args)
             refusal.status, refusal.retry_after = response.status_code, _asked_pause(response)
             raise refusal
         try:
@@ -95,16 +101,23 @@ class Remote:
             raise self.failure(path, "did not answer with JSON") from error
 
     def failure(self, path: str, what: str) -> Unavailable:
-        return Unavailable(f"{self._title} {self.address(path)} {what}.", self._fix)
+        cause = Phrase(
+            "{title} {url} {what}.", title=Phrase(self._title), url=self.address(path), what=Phrase.of(what)
+        )
+        return Unavailable(cause, self._fix)
 
 
 def key_in(variable: str, setting: str) -> str:
     """The key in the environment variable that a setting names."""
     if not (key := os.environ.get(variable, "").strip()):
-        cause = f"The variable {variable}, which {setting} names, is not set."
+        cause = Phrase(
+            "The variable {variable}, which {setting} names, is not set.", variable=variable, setting=setting
+        )
         raise Unavailable(cause, "Set it where the gateway and your shell can see it.")
     if not (key.isascii() and key.isprintable()):  # the client's own error would quote the key
-        cause = f"The variable {variable} holds a line break or a character that no key has."
+        cause = Phrase(
+            "The variable {variable} holds a line break or a character that no key has.", variable=variable
+        )
         raise Unavailable(cause, "Set it to the key alone.")
     return key
 
@@ -126,7 +139,11 @@ def open_client(url: str) -> httpx2.Client:
         )
     except (ValueError, ImportError, httpx2.InvalidURL) as error:
         raise Unavailable(
-            f"The proxy for {urlsplit(url).hostname} cannot be used ({redact(str(error))}).",
+            Phrase(
+                "The proxy for {hostname} cannot be used ({why}).",
+                hostname=urlsplit(url).hostname,
+                why=redact(str(error)),
+            ),
             "Give HTTPS_PROXY, HTTP_PROXY or ALL_PROXY an http:// or socks5:// address, "
             "or add the host to NO_PROXY.",
         ) from error

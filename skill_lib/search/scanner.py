@@ -11,8 +11,9 @@ from pathlib import Path
 
 from skill_lib.notes.kinds import ROLLING
 from skill_lib.store import layout
-from skill_lib.store.errors import Unreadable
+from skill_lib.store.errors import Unreadable, os_reason
 from skill_lib.store.links import dead_link
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.sync import is_conflict_copy
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import lexicon
@@ -122,7 +123,13 @@ def _entries(workspace: Workspace, folder: str, visited: set[str]) -> list[os.Di
         return []
     except OSError as error:
         name = folder or workspace.root
-        workspace.warn(f"{name} is not searched: {error.strerror}. Make it readable, or exclude it.")
+        workspace.warn(
+            Phrase(
+                "{name} is not searched: {why}. Make it readable, or exclude it.",
+                name=name,
+                why=os_reason(error),
+            )
+        )
         return []
     if folder and not folder.startswith(layout.ARCHIVE):
         names = {entry.name for entry in entries}

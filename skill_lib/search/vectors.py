@@ -16,6 +16,7 @@ from skill_lib.search.matching import Candidates
 from skill_lib.store import layout
 from skill_lib.store.errors import Conflict, MemorySystemError
 from skill_lib.store.lock import FileLock, is_held
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress, Workspace
 from skill_lib.text import lexicon
 
@@ -98,7 +99,7 @@ class VectorSearch:
             yield
         except MemorySystemError as error:
             self.fault = error
-            self._workspace.warn(f"Searching by keywords alone. {error}")
+            self._workspace.warn(Phrase("Searching by keywords alone. {error}", error=error))
         else:
             self.fault = None
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from skill_lib.store.errors import Unreadable
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.markdown import lines_of
 from skill_lib.text.secrets import redact
 
@@ -86,7 +87,12 @@ def decode(data: bytes, name: str) -> str:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise Unreadable(
-            f"{name} is not UTF-8 ({error.reason} at byte {error.start}).",
+            Phrase(
+                "{name} is not UTF-8 ({reason} at byte {start}).",
+                name=name,
+                reason=Phrase(error.reason),
+                start=error.start,
+            ),
             "Save it as UTF-8 in an editor; until then only search reads it, and nothing writes to it.",
         ) from error
     return with_lf(text)

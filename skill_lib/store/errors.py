@@ -52,10 +52,16 @@ _FIXES = {
 }
 
 
+def os_reason(error: OSError) -> Phrase:
+    """The system's own words. Those of the common errors have a translation."""
+    return Phrase(str(error.strerror or error))
+
+
 def from_os_error(error: OSError) -> Unavailable:
-    where = f": {error.filename}" if error.filename else ""
+    why, path = os_reason(error), error.filename
+    cause = Phrase("{why}: {path}.", why=why, path=path) if path else Phrase("{why}.", why=why)
     fix = _FIXES.get(error.errno or 0, "Check that path, then try again.")
-    return Unavailable(f"{error.strerror or error}{where}.", fix)
+    return Unavailable(cause, fix)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from skill_lib.store.errors import Unreadable
+from skill_lib.store.phrase import Phrase
 
 
 def dead_link(path: Path) -> Unreadable | None:
@@ -14,7 +15,7 @@ def dead_link(path: Path) -> Unreadable | None:
     if os.path.exists(place) or not os.path.islink(place):
         return None
     return Unreadable(
-        f"{place} is a link to {os.readlink(place)}, which is not there.",
+        Phrase("{place} is a link to {target}, which is not there.", place=place, target=os.readlink(place)),
         "Mount that drive, or mend or delete the link. Until then nothing is read or written through it.",
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skill_lib.store.errors import Conflict
 from skill_lib.store.limits import LOCK_WAIT_SECONDS
+from skill_lib.store.phrase import Phrase
 
 _POLL_SECONDS = 0.002
 
@@ -46,7 +47,7 @@ class FileLock:
                 if time.monotonic() >= deadline:
                     os.close(self._descriptor)
                     raise Conflict(
-                        f"Another memory-system process holds {self._path}.",
+                        Phrase("Another memory-system process holds {path}.", path=self._path),
                         "Let it finish, then try again.",
                     ) from None
                 time.sleep(_POLL_SECONDS)

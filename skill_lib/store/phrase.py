@@ -12,6 +12,12 @@ class Phrase(str):
         phrase.template, phrase.values = template, values
         return phrase
 
+    def __str__(self) -> str:
+        return self  # so that `str(ValueError(phrase))` keeps the parts
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self[:],)  # a value may be an exception that cannot be copied
+
     @classmethod
     def of(cls, text: str) -> "Phrase":
         return text if isinstance(text, cls) else cls(text)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from skill_lib.store import disk, layout
 from skill_lib.store.edits import decode
 from skill_lib.store.errors import BadInput, Unreadable, named_os_errors
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.words import DEFAULT_LANGUAGE, LANGUAGES
 from skill_lib.store.writer import Writer
 from skill_lib.text.conflicts import is_marker
@@ -58,7 +59,7 @@ def _list(value: Any) -> list[str]:
 def _one_of(*choices: str) -> Callable[[Any], str]:
     def parse(value: Any) -> str:
         if (word := str(value).strip().lower()) not in choices:
-            raise ValueError("one of " + ", ".join(choice or '""' for choice in choices))
+            raise ValueError(Phrase("one of {names}", names=", ".join(choice or '""' for choice in choices)))
         return word
 
     return parse
@@ -77,7 +78,7 @@ def _model_source(value: Any) -> str:
     try:
         return "host" if _text(value).lower() == "host" else _url(value)
     except ValueError as error:
-        raise ValueError(f"host, or {error}") from None
+        raise ValueError(Phrase("host, or {error}", error=error)) from None
 
 
 def _variable(value: Any) -> str:
@@ -93,7 +94,9 @@ def _zone(value: Any) -> str:
 SETTINGS = {
     "name": Setting("", _text, "What the agent calls the owner."),
     "lang": Setting(
-        DEFAULT_LANGUAGE, _one_of(*LANGUAGES), "Language of files, briefs and reports: zh or en."
+        DEFAULT_LANGUAGE,
+        _one_of(*LANGUAGES),
+        "Language of files, briefs, reports, help and errors: zh or en.",
     ),
     "timezone": Setting("", _zone, "The owner's zone. Empty: the host's `userTimezone`, else the system's."),
     "owners": Setting([], _list, "The owner's sender ids beyond those the host names, such as telegram:42."),
@@ -204,7 +207,7 @@ def _with(values: dict[str, Any], path: str, data: bytes | None) -> bytes | None
 
 def _setting(key: str) -> Setting:
     if key not in SETTINGS:
-        raise BadInput(f"There is no setting {key!r}.", "`config list` shows them all.")
+        raise BadInput(Phrase("There is no setting {key!r}.", key=key), "`config list` shows them all.")
     return SETTINGS[key]
 
 
@@ -212,13 +215,16 @@ def _checked(key: str, value: Any) -> Any:
     setting = _setting(key)
     if redact(str(value)) != str(value):
         raise BadInput(
-            f"The value for {key} holds a secret, and no secret is stored.",
+            Phrase("The value for {key} holds a secret, and no secret is stored.", key=key),
             "Put the key in an environment variable and name that in the matching key_env setting.",
         )
     try:
         return setting.parse(value)
     except ValueError as error:
-        raise BadInput(f"{value!r} is not a value for {key}.", f"Give {error}.") from None
+        raise BadInput(
+            Phrase("{value!r} is not a value for {key}.", value=value, key=key),
+            Phrase("Give {error}.", error=error),
+        ) from None
 
 
 def _parse(data: bytes | None, path: str) -> dict[str, Any]:
@@ -232,20 +238,25 @@ def _parse(data: bytes | None, path: str) -> dict[str, Any]:
             raise ValueError("it is not a JSON object")
         values = dict(_flattened(stored))
     except (ValueError, RecursionError) as error:
-        raise _damaged(path, str(error)) from error
+        raise _damaged(path, error) from error
     version = values.get(VERSION_KEY, FORMAT_VERSION)
     if not isinstance(version, int):
-        raise _damaged(path, f"{VERSION_KEY} must be a whole number")
+        raise _damaged(path, Phrase("{key} must be a whole number", key=VERSION_KEY))
     if version > FORMAT_VERSION:
         raise Unreadable(
-            f"{path} has format version {version}, and this release reads {FORMAT_VERSION}.",
+            Phrase(
+                "{path} has format version {version}, and this release reads {known}.",
+                path=path,
+                version=version,
+                known=FORMAT_VERSION,
+            ),
             "Update the skill: clawhub update memory-system.",
         )
     for key in values.keys() & SETTINGS.keys():
         try:
             values[key] = SETTINGS[key].parse(values[key])
         except ValueError as error:
-            raise _damaged(path, f"{key} must be {error}") from error
+            raise _damaged(path, Phrase("{key} must be {error}", key=key, error=error)) from error
     return values
 
 
@@ -258,8 +269,8 @@ def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}".lower(), value
 
 
-def _damaged(path: str, why: str) -> Unreadable:
+def _damaged(path: str, why: str | Exception) -> Unreadable:
     return Unreadable(
-        f"{path} is damaged: {why}.",
+        Phrase("{path} is damaged: {why}.", path=path, why=why),
         "Mend it in an editor, or delete it and run `init`; the notes are not affected.",
     )

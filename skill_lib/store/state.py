@@ -10,6 +10,7 @@ from functools import cache
 from types import UnionType
 from typing import Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
 
+from skill_lib.store.errors import MemorySystemError
 from skill_lib.store.workspace import Workspace
 
 S = TypeVar("S", bound="State")
@@ -66,6 +67,11 @@ class Fault:
     at: datetime | None = None
     told: bool = False
     of: str = ""  # the settings that it was met with
+
+    @classmethod
+    def from_error(cls, workspace: Workspace, error: MemorySystemError, **more: Any) -> "Fault":
+        """In the owner's language, since the file keeps only text."""
+        return cls(workspace.translate(error.cause), workspace.translate(error.fix), **more)
 
     def __str__(self) -> str:
         return f"{self.cause} {self.fix}"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timezone, tzinfo
@@ -19,12 +18,14 @@ from skill_lib.store.errors import (
     Unavailable,
     Unreadable,
     named_os_errors,
+    os_reason,
 )
 from skill_lib.store.links import require_reachable
 from skill_lib.store.notices import Notices
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.settings import Config
 from skill_lib.store.timeline import Timeline
-from skill_lib.store.words import DEFAULT_LANGUAGE, Words
+from skill_lib.store.words import DEFAULT_LANGUAGE, Words, locale_language, words_of
 from skill_lib.store.writer import Writer
 from skill_lib.text.dates import zone_named
 
@@ -43,9 +44,9 @@ class Workspace:
         require_reachable(Path(root).expanduser())
         self.root = Path(root).expanduser().resolve()
         if self.root.is_file():
-            raise BadInput(f"{self.root} is a file.", "Name the workspace's folder.")
+            raise BadInput(Phrase("{path} is a file.", path=self.root), "Name the workspace's folder.")
         self.clock = clock or (lambda: datetime.now(timezone.utc))
-        self._on_warning = on_warning or (lambda message: print(f"Warning: {message}", file=sys.stderr))
+        self._on_warning = on_warning or (lambda message: self.words_or_default.print_warning(message))
         self._warned: set[str] = set()
         self._ask_host_zone = host_zone
         self.notices = Notices(self.clock)
@@ -59,7 +60,7 @@ class Workspace:
         try:
             self.writer.recover()
         except MemorySystemError as error:
-            self.warn(f"An interrupted change could not be taken back yet. {error}")
+            self.warn(Phrase("An interrupted change could not be taken back yet. {error}", error=error))
 
     @property
     def is_set_up(self) -> bool:
@@ -67,7 +68,8 @@ class Workspace:
 
     @property
     def words(self) -> Words:
-        return Words(self.config["lang"])
+        lang = self.config.chosen().get("lang")
+        return Words(lang or (DEFAULT_LANGUAGE if self.is_set_up else locale_language()))
 
     @property
     def words_or_default(self) -> Words:
@@ -75,14 +77,17 @@ class Workspace:
         try:
             return self.words
         except MemorySystemError:
-            return Words(DEFAULT_LANGUAGE)
+            return words_of(self.root)
 
     def say(self, key: str, /, **values: object) -> str:
         return self.words.say(key, **values)
 
+    def translate(self, message: str | Exception) -> str:
+        return self.words_or_default.translate(message)
+
     def warn(self, message: str) -> None:
         """Tell the owner, once: through the caller now, and beside their next prompt."""
-        if message not in self._warned:
+        if (message := self.translate(message)) not in self._warned:
             self._warned.add(message)
             self.notices.add(message)
             self._on_warning(message)
@@ -116,7 +121,9 @@ class Workspace:
             return ""
         except OSError as error:
             fix = "Make it a file that this user may read."
-            raise Unreadable(f"{relative} cannot be read: {error.strerror}.", fix) from error
+            raise Unreadable(
+                Phrase("{path} cannot be read: {why}.", path=relative, why=os_reason(error)), fix
+            ) from error
 
     def read_what_can_be(self, relative: str) -> tuple[str, str]:
         """As `read`, with what is wrong with the file. A byte that is not UTF-8 costs only itself."""
@@ -124,7 +131,7 @@ class Workspace:
             return self.read(relative), ""
         except MemorySystemError as error:
             data = error.__cause__.object if isinstance(error.__cause__, UnicodeDecodeError) else b""
-            return with_lf(data.decode("utf-8-sig", "replace")), str(error)
+            return with_lf(data.decode("utf-8-sig", "replace")), self.translate(error)
 
     def read_or_skip(self, relative: str) -> str:
         """As `read`, but a bad file is named in a warning and the rest go on."""
@@ -149,7 +156,9 @@ class Workspace:
         Unchanged lines keep their bytes. New ones lose their secrets, unless they are moved `verbatim`.
         """
         if relative.lower() in map(str.lower, layout.NEVER_WRITTEN):  # one file on macOS and Windows
-            raise BadInput(f"memory-system never writes {relative}.", "Edit that file by hand.")
+            raise BadInput(
+                Phrase("memory-system never writes {path}.", path=relative), "Edit that file by hand."
+            )
 
         def rewrite(data: bytes | None) -> bytes | None:
             old = decode(data or b"", relative)
@@ -202,14 +211,21 @@ class Workspace:
         try:
             return zone_named(name) if (name := self._ask_host_zone()) else None
         except (Unreadable, ValueError) as error:
-            self.warn(f"The host's time zone is unknown, so the system's is used: {error}")
+            self.warn(
+                Phrase("The host's time zone is unknown, so the system's is used: {error}", error=error)
+            )
             return None
 
 
 def _check_size(relative: str, size: int) -> None:
     if size > limits.NOTE_BYTES:
         raise OverLimit(
-            f"{relative} is too large: {size:,} bytes, and a note may have {limits.NOTE_BYTES:,}.",
+            Phrase(
+                "{path} is too large: {size:,} bytes, and a note may have {limit:,}.",
+                path=relative,
+                size=size,
+                limit=limits.NOTE_BYTES,
+            ),
             "Split it into smaller files, or name it in the setting index.exclude.",
         )
 
@@ -217,5 +233,8 @@ def _check_size(relative: str, size: int) -> None:
 def read_text_file(file: Path) -> str:
     """A file that the owner named, under the same limit as a note."""
     if file.stat().st_size > limits.NOTE_BYTES:
-        raise OverLimit(f"{file} has over {limits.NOTE_BYTES:,} bytes.", "Split it into smaller files.")
+        raise OverLimit(
+            Phrase("{path} has over {limit:,} bytes.", path=file, limit=limits.NOTE_BYTES),
+            "Split it into smaller files.",
+        )
     return decode(file.read_bytes(), str(file))

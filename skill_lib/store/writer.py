@@ -15,6 +15,7 @@ from skill_lib.store.errors import BadInput, Conflict, NotFound, named_os_errors
 from skill_lib.store.journal import Journal, Record, Step
 from skill_lib.store.links import require_reachable
 from skill_lib.store.lock import FileLock
+from skill_lib.store.phrase import Phrase
 
 Rewrite = Callable[[bytes | None], bytes | None]
 
@@ -41,7 +42,9 @@ class Writer:
     def path(self, relative: str) -> Path:
         parts = relative.replace("\\", "/").split("/")
         if ".." in parts or not parts[0] or os.path.splitdrive(relative)[0]:
-            raise BadInput(f"{relative} is outside the workspace.", "Give a path inside it.")
+            raise BadInput(
+                Phrase("{path} is outside the workspace.", path=relative), "Give a path inside it."
+            )
         return self._root / relative
 
     def make_own_folder(self) -> None:
@@ -108,13 +111,19 @@ class Writer:
                 if self._journalling:
                     self.journal.withdraw_last()
                 time.sleep(_FIRST_PAUSE_SECONDS * attempt)
-        raise Conflict(f"Another program keeps changing or holding {relative}.", "Close it, then try again.")
+        raise Conflict(
+            Phrase("Another program keeps changing or holding {path}.", path=relative),
+            "Close it, then try again.",
+        )
 
     def move(self, source: str, target: str) -> None:
         """Rename a file; never over another."""
         with self._lock():
             if os.path.lexists(self.path(target)):
-                raise Conflict(f"{target} already exists.", "Rename or move that file, then try again.")
+                raise Conflict(
+                    Phrase("{target} already exists.", target=target),
+                    "Rename or move that file, then try again.",
+                )
             self._note(lambda: {"path": source, "moved_to": target})
             disk.rename(self.path(source), self.path(target))
 
@@ -131,10 +140,15 @@ class Writer:
                 try:
                     self._undo(record)
                 except Conflict as error:
-                    cause = f"Change {record.id} ({record.label}) cannot be undone. {error.cause}"
-                    raise Conflict(
-                        cause + (f" The {done} after it were undone." if done else ""), error.fix
-                    ) from None
+                    cause = Phrase(
+                        "Change {id} ({label}) cannot be undone. {cause}",
+                        id=record.id,
+                        label=Phrase(record.label),
+                        cause=error.cause,
+                    )
+                    if done:
+                        cause = Phrase("{cause} The {count} after it were undone.", cause=cause, count=done)
+                    raise Conflict(cause, error.fix) from None
         return records
 
     def _swap(self, relative: str, before: bytes | None, after: bytes | None) -> bool:
@@ -241,6 +255,6 @@ def _without(step: Step, data: bytes | None) -> bytes | None:
 
 def _changed_since(relative: str) -> Conflict:
     return Conflict(
-        f"The lines in question in {relative} have changed since.",
+        Phrase("The lines in question in {path} have changed since.", path=relative),
         "Edit the file by hand, or pick an older change from `history` with `undo --id`.",
     )

@@ -18,6 +18,7 @@ from skill_lib.store import layout, sync
 from skill_lib.store.errors import BadInput, MemorySystemError, named_os_errors
 from skill_lib.store.host import ToolCall, Turn
 from skill_lib.store.limits import RECALL_CHARS
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.budget import clip, fence
 from skill_lib.turns import keeping
 from skill_lib.turns.given import Draft, Given, greeting, restored
@@ -259,10 +260,12 @@ class Turns:
 def _check(session: object, *messages: object) -> None:
     if not (isinstance(session, str) and 0 < len(session) <= _NAME_CHARS):
         raise BadInput(
-            f"{session!r:.60} cannot name a session.", f"Give a text of 1 to {_NAME_CHARS} characters."
+            Phrase("{session!r:.60} cannot name a session.", session=session),
+            Phrase("Give a text of 1 to {limit} characters.", limit=_NAME_CHARS),
         )
     for message in messages:
         if not isinstance(message, str):
             raise BadInput(
-                f"A message is a {type(message).__name__}.", 'Give its text, or "" if it has none.'
+                Phrase("A message is a {kind}.", kind=type(message).__name__),
+                'Give its text, or "" if it has none.',
             )

@@ -12,6 +12,7 @@ from skill_lib.notes.notebook import Notebook
 from skill_lib.search.scanner import searchable_notes
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.dates import COMPACT_DATE, DATE, dates_of
 from skill_lib.text.markdown import lines_of, text_of
@@ -86,7 +87,10 @@ def _usual_days(workspace: Workspace) -> int:
     if not (given := os.environ.get(_DAYS_VARIABLE, "").strip()):
         return int(workspace.config["archive.days"])
     if not given.isdecimal() or len(given) > 6:
-        raise BadInput(f"{_DAYS_VARIABLE} is {given!r:.40}.", "Set it to a number of days, or unset it.")
+        raise BadInput(
+            Phrase("{variable} is {given!r:.40}.", variable=_DAYS_VARIABLE, given=given),
+            "Set it to a number of days, or unset it.",
+        )
     return int(given)
 
 

@@ -18,6 +18,7 @@ from skill_lib.store import disk, layout
 from skill_lib.store.errors import BadInput, NotFound, OverLimit, Unreadable
 from skill_lib.store.limits import NOTE_BYTES
 from skill_lib.store.links import require_reachable
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.settings import FORMAT_VERSION
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.dates import parse_time
@@ -55,10 +56,10 @@ def backup(workspace: Workspace, target: Path | None = None) -> BackedUp:
     name = f"memory-{workspace.now():%Y%m%d-%H%M%S}.tar.gz"
     target = target / name if target and target.is_dir() else target
     if not workspace.root.is_dir():
-        raise NotFound(f"There is no folder {workspace.root}.", "Check --workspace.")
+        raise NotFound(Phrase("There is no folder {root}.", root=workspace.root), "Check --workspace.")
     target = target or workspace.path(f"{layout.BACKUPS}/{name}")
     if os.path.lexists(target):
-        raise BadInput(f"{target} exists.", "Name a new file; backup never overwrites one.")
+        raise BadInput(Phrase("{path} exists.", path=target), "Name a new file; backup never overwrites one.")
     packed = io.BytesIO()
     with workspace.unjournalled(), tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
         paths = _to_keep(workspace)
@@ -105,9 +106,19 @@ def _to_keep(workspace: Workspace) -> list[str]:
             continue
         if not _belongs(path):
             if path in notes:
-                workspace.warn(f"{path} is not in the backup: other systems misread its name. Rename it.")
+                workspace.warn(
+                    Phrase(
+                        "{path} is not in the backup: other systems misread its name. Rename it.", path=path
+                    )
+                )
         elif file.stat().st_size > NOTE_BYTES:
-            workspace.warn(f"{path} has over {NOTE_BYTES:,} bytes and is not in the backup. Copy it by hand.")
+            workspace.warn(
+                Phrase(
+                    "{path} has over {limit:,} bytes and is not in the backup. Copy it by hand.",
+                    path=path,
+                    limit=NOTE_BYTES,
+                )
+            )
         else:
             kept.append(path)
     return kept
@@ -143,7 +154,11 @@ def _members(source: Path) -> Iterator[Member]:
             if len(stream.read(NOTE_BYTES)) == NOTE_BYTES or expected:
                 raise EOFError("files are missing")
     except (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error) as error:
-        cause = f"{source} is cut off, damaged or no tar.gz ({error}). Nothing was changed."
+        cause = Phrase(
+            "{source} is cut off, damaged or no tar.gz ({error}). Nothing was changed.",
+            source=source,
+            error=error,
+        )
         raise Unreadable(cause, "Copy it again, or use an earlier backup.") from error
 
 
@@ -152,11 +167,23 @@ def _files(source: Path, archive: tarfile.TarFile) -> Iterator[Member]:
     for number, member in enumerate(archive):
         total += member.size
         if member.size > NOTE_BYTES or total > MOST_BYTES or number > MOST_FILES:
-            limits = f"{MOST_FILES:,} files, {MOST_BYTES:,} bytes, or {NOTE_BYTES:,} in one file"
-            raise OverLimit(f"{source} unpacks to more than {limits}.", "Unpack it by hand with tar.")
+            limits = Phrase(
+                "{files:,} files, {total:,} bytes, or {limit:,} in one file",
+                files=MOST_FILES,
+                total=MOST_BYTES,
+                limit=NOTE_BYTES,
+            )
+            raise OverLimit(
+                Phrase("{source} unpacks to more than {limits}.", source=source, limits=limits),
+                "Unpack it by hand with tar.",
+            )
         if not member.isfile() or (number and not _belongs(member.name)):
-            what = f"holds {member.name!r:.100}, which is no note or setting inside a workspace"
-            raise BadInput(f"{source} {what}. Nothing was changed.", _NOT_A_BACKUP_FIX)
+            what = Phrase(
+                "holds {name!r:.100}, which is no note or setting inside a workspace", name=member.name
+            )
+            raise BadInput(
+                Phrase("{source} {what}. Nothing was changed.", source=source, what=what), _NOT_A_BACKUP_FIX
+            )
         yield Member(member.name, (archive.extractfile(member) or io.BytesIO()).read(), member.mtime)
 
 
@@ -166,8 +193,15 @@ def _count_in_manifest(source: Path, name: str, data: bytes) -> int:
         manifest = json.loads(data if name == _MANIFEST else b"")
         version, count = int(manifest["format_version"]), int(manifest["files"])
     except (ValueError, LookupError, TypeError) as error:
-        raise BadInput(f"{source} is not a backup of memory-system.", _NOT_A_BACKUP_FIX) from error
+        raise BadInput(
+            Phrase("{source} is not a backup of memory-system.", source=source), _NOT_A_BACKUP_FIX
+        ) from error
     if version > FORMAT_VERSION:
-        cause = f"{source} has format version {version}, and this release reads {FORMAT_VERSION}."
+        cause = Phrase(
+            "{source} has format version {version}, and this release reads {known}.",
+            source=source,
+            version=version,
+            known=FORMAT_VERSION,
+        )
         raise Unreadable(cause, "Update the skill: clawhub update memory-system.")
     return count

@@ -61,7 +61,7 @@ class Copy(NamedTuple):
         return self.path.startswith(f"{layout.LESSONS}/")
 
 
-class Phrase:
+class WholeWords:
     """Some whole words, found whatever their width, letter case or spacing."""
 
     def __init__(self, text: str) -> None:
@@ -87,7 +87,7 @@ class Phrase:
         )
 
     def overlaps(self, text: str) -> bool:
-        return self.is_in(text) or Phrase(text).is_in(self.text)
+        return self.is_in(text) or WholeWords(text).is_in(self.text)
 
     def _places(self, line: str) -> Iterable[re.Match[str]]:
         if not self._key or self._key not in _normalised(line):
@@ -127,7 +127,7 @@ class Copies:
         asked = (each for each in holding if each.entry.tag == OWNER and when in (None, each.entry.when))
         return next(asked, None) if words.is_distinctive else None
 
-    def of_phrase(self, phrase: Phrase) -> list[Copy]:
+    def of_phrase(self, phrase: WholeWords) -> list[Copy]:
         return self.where(lambda line: _holds(line, phrase))
 
     def where(self, holds: Callable[[Copy], bool]) -> list[Copy]:
@@ -159,7 +159,7 @@ class Copies:
     def _with_what_follows(self, found: set[Copy]) -> list[Copy]:
         """Adds the answer to a message, the handoff's short form of it, and a model's paraphrase."""
         asked = [line.entry for line in found if _is_log(line.path) and line.entry.tag == OWNER]
-        messages = [phrase for entry in asked if (phrase := Phrase(entry.text)).is_distinctive]
+        messages = [phrase for entry in asked if (phrase := WholeWords(entry.text)).is_distinctive]
         sources = {entry.source for entry in asked if entry.source}
         derived = {copied_from(line.text) for line in found}
         for line in self._lines():
@@ -200,25 +200,25 @@ class Copies:
                     yield Copy(path, number, text)
 
 
-def own_words(line: Copy) -> Phrase:
+def own_words(line: Copy) -> WholeWords:
     """An entry's text without its date, its tag, or what a capture put before it."""
     entry, title = line.entry, markdown.heading(line.text)
     text = re.sub(r"^\[\w+-\d{8}-\w+\] ", "", title[1]).rstrip("…") if title else line.said
-    return Phrase(entry._replace(text=text).said)
+    return WholeWords(entry._replace(text=text).said)
 
 
-def card_words(line: Copy) -> Phrase:
+def card_words(line: Copy) -> WholeWords:
     """What a card's line has of the owner's words: no label, no dates of ours and no answer."""
     text = re.split("[:：]", line.said, maxsplit=1)[-1].partition(" → ")[0]
-    return Phrase(without_dates(text).strip().rstrip("…"))
+    return WholeWords(without_dates(text).strip().rstrip("…"))
 
 
-def _holds(line: Copy, phrase: Phrase) -> bool:
+def _holds(line: Copy, phrase: WholeWords) -> bool:
     text, is_clipped = split_marks(line.text)[0], is_conversation(line.path) or line.path == layout.AGENDA
     return phrase.is_quoted_in(text) if is_clipped else phrase.is_in(text)
 
 
-def _is_a_part(line: Copy, message: Phrase) -> bool:
+def _is_a_part(line: Copy, message: WholeWords) -> bool:
     """Whether a card's line, after its label, is one statement of the message."""
     part = card_words(line)
     return part.is_distinctive and part.is_in(message.text)

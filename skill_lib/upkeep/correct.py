@@ -19,12 +19,13 @@ from skill_lib.search import Library
 from skill_lib.search.hits import Chunk
 from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, OverLimit
+from skill_lib.store.phrase import Phrase
 from skill_lib.text import markdown
 from skill_lib.text.budget import clip
 from skill_lib.text.secrets import redact
 from skill_lib.text.terms import content_terms
 from skill_lib.text.times import times_in, with_dates
-from skill_lib.upkeep.copies import Copies, Copy, Phrase, card_words, is_conversation, own_words
+from skill_lib.upkeep.copies import Copies, Copy, WholeWords, card_words, is_conversation, own_words
 
 Indexed = dict[tuple[str, int], list[Chunk]]  # by path and line
 _OTHERS_NAMED = 5
@@ -43,7 +44,7 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
         copies, chunks = Copies.of(workspace), library.finder.chunks()
         hit = copies.hit(library.finder, hit_id)
         if _is_message(hit):  # the id names one statement of it
-            meant = Phrase(parse_entry(library.finder.detail(hit_id).hit.content).text)
+            meant = WholeWords(parse_entry(library.finder.detail(hit_id).hit.content).text)
         else:
             meant = own_words(hit)
         if message := copies.message_behind(hit):
@@ -61,7 +62,7 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
         indexed: Indexed = defaultdict(list)
         for chunk in chunks:
             indexed[chunk.source, chunk.line].append(chunk)
-        alike = [line for line in copies.of_entry(hit) if _is_superseded(line, hit, meant, Phrase(text))]
+        alike = [line for line in copies.of_entry(hit) if _is_superseded(line, hit, meant, WholeWords(text))]
         old = _about_one_subject(alike, hit, indexed)
         marks = _replacing(library, old, meant, text, indexed)
         was = clip(shown(told), QUOTED_CHARS)
@@ -71,7 +72,12 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
     if any(line.path in (layout.INDEX, layout.PROFILE) for line in old):
         workspace.warn("OpenClaw shows MEMORY.md and USER.md as they are: edit the old line there too.")
     if others := [f"{line.path}:{line.number}" for line in alike if line not in old][:_OTHERS_NAMED]:
-        workspace.warn(f"The same words may be about something else in {', '.join(others)}, so they stand.")
+        workspace.warn(
+            Phrase(
+                "The same words may be about something else in {names}, so they stand.",
+                names=", ".join(others),
+            )
+        )
     return Corrected(told, text, path)
 
 
@@ -79,14 +85,14 @@ def _is_message(line: Copy) -> bool:
     return line.path.startswith(layout.CONVERSATIONS) and line.entry.tag == OWNER
 
 
-def _statement(words: Phrase, message: Copy, chunks: list[Chunk], text: str) -> Phrase:
+def _statement(words: WholeWords, message: Copy, chunks: list[Chunk], text: str) -> WholeWords:
     """A card may quote several statements of a message. The one most like the new text is meant."""
     own = (chunk.text for chunk in chunks if (chunk.source, chunk.line) == (message.path, message.number))
     quoted, new = filter(words.overlaps, own), content_terms(text)
-    return Phrase(max(quoted, key=lambda said: len(content_terms(said) & new), default=words.text))
+    return WholeWords(max(quoted, key=lambda said: len(content_terms(said) & new), default=words.text))
 
 
-def _replacing(library: Library, old: list[Copy], meant: Phrase, text: str, indexed: Indexed) -> Marks:
+def _replacing(library: Library, old: list[Copy], meant: WholeWords, text: str, indexed: Indexed) -> Marks:
     """Of a message that says several things, only the statement that is meant is replaced."""
     whole, known = [], []
     for line in (line for line in old if not line.path.startswith(f"{layout.BRAINS}/")):
@@ -97,7 +103,7 @@ def _replacing(library: Library, old: list[Copy], meant: Phrase, text: str, inde
     return library.corrections.replacing(_as_the_brief_has_them(whole), text, identities=known)
 
 
-def _is_superseded(line: Copy, hit: Copy, meant: Phrase, new: Phrase) -> bool:
+def _is_superseded(line: Copy, hit: Copy, meant: WholeWords, new: WholeWords) -> bool:
     """A note that says more than the old fact stays; a turn that told it goes, unless it tells the new."""
     if line == hit or wording(line.said) == wording(hit.said):
         return True

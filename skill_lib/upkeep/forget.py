@@ -24,10 +24,11 @@ from skill_lib.store import disk, layout
 from skill_lib.store.errors import BadInput, Conflict, MemorySystemError, named_os_errors
 from skill_lib.store.limits import LOCK_WAIT_SECONDS, NOTE_BYTES
 from skill_lib.store.lock import FileLock
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.words import Words
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.markdown import lines_of, text_of
-from skill_lib.upkeep.copies import Copies, Copy, Phrase, is_conversation, own_words
+from skill_lib.upkeep.copies import Copies, Copy, WholeWords, is_conversation, own_words
 
 _COPY = r"(?i)\.(?:md|markdown|bak|old|orig)\b|~$"
 _NO_COPIES = (".git", layout.OURS, "skills", "node_modules", "site-packages")
@@ -67,13 +68,15 @@ def forget(library: Library, *, hit_id: str | None, match: str | None, execute: 
     if bool(hit_id) == (match is not None):
         raise BadInput("It is not clear what to forget.", "Give either a hit's id or a text to match.")
     if match is not None and len(match.strip(" .。!")) < 2:
-        raise BadInput(f"{match!r} is in too many lines.", "Give at least two characters to match.")
+        raise BadInput(
+            Phrase("{match!r} is in too many lines.", match=match), "Give at least two characters to match."
+        )
     with _alone(workspace, LOCK_WAIT_SECONDS):
         with workspace.unjournalled():
             copies = Copies.of(workspace)
             hit = copies.hit(library.finder, hit_id) if hit_id else None
             hit = hit and (copies.message_behind(hit) or hit)
-            phrase = own_words(hit) if hit else Phrase(match or "")
+            phrase = own_words(hit) if hit else WholeWords(match or "")
             found = copies.of_entry(hit) if hit else copies.of_phrase(phrase)
             by_hand = {*copies.unreadable, *(line.path for line in found if line.path in layout.THEIRS_ALONE)}
             lines = [line for line in found if line.path not in by_hand]
@@ -107,8 +110,12 @@ def finish_forgetting(library: Library) -> None:
                 _clear_caches(library)
     except (MemorySystemError, OSError, ValueError, TypeError, AttributeError) as error:
         workspace.warn(
-            f"An interrupted `forget` could not be finished ({error}). "
-            f"Mend that, or delete {layout.FORGETTING} and run it again."
+            Phrase(
+                "An interrupted `forget` could not be finished ({error}). Mend that, "
+                "or delete {path} and run it again.",
+                error=error,
+                path=layout.FORGETTING,
+            )
         )
 
 
@@ -121,7 +128,7 @@ def _alone(workspace: Workspace, wait: float) -> Iterator[None]:
             yield
 
 
-def _plan(copies: Copies, phrase: Phrase, lines: list[Copy], now: datetime, *, anywhere: bool) -> _Plan:
+def _plan(copies: Copies, phrase: WholeWords, lines: list[Copy], now: datetime, *, anywhere: bool) -> _Plan:
     notes: dict[str, Doomed] = {}
     for path, numbers in groupby(lines, lambda line: line.path):
         going = {line.number for line in numbers}
@@ -151,7 +158,7 @@ def _what_is_left(copies: Copies, lines: list[Copy], quotes: list[Copy]) -> Iter
 
 def _carry_out(library: Library, plan: _Plan) -> None:
     """Each step may be taken twice."""
-    phrase, began = Phrase(plan.phrase), datetime.fromisoformat(plan.at)
+    phrase, began = WholeWords(plan.phrase), datetime.fromisoformat(plan.at)
     new = [text for text in plan.hashed if not library.forgotten.covers(text, began)]
     library.forgotten.add(new, anywhere=plan.phrase * plan.anywhere)
 
@@ -166,7 +173,7 @@ def forget_as_elsewhere(
 ) -> None:
     """Delete those lines, and every other trace of what the owner had another machine forget."""
     quotes = copies.quotes(lines, holds_it)
-    plan = _plan(copies, Phrase(""), lines, library.workspace.now(), anywhere=True)
+    plan = _plan(copies, WholeWords(""), lines, library.workspace.now(), anywhere=True)
     _delete(library, plan._replace(rewritten=tuple(_what_is_left(copies, lines, quotes))), holds_it)
 
 
@@ -227,7 +234,7 @@ def _other_files(workspace: Workspace, copies: Copies) -> Iterator[str]:
                     yield path
 
 
-def _file_holds(file: Path, phrase: Phrase) -> bool:
+def _file_holds(file: Path, phrase: WholeWords) -> bool:
     with suppress(OSError):
         return file.stat().st_size <= NOTE_BYTES and phrase.is_in(
             (disk.read(file) or b"").decode(errors="replace")

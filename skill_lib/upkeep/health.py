@@ -59,6 +59,12 @@ class CheckResult(NamedTuple):
     def mark(self) -> str:
         return "✗" if self.faults else "!" if self.warnings else "✓"
 
+    def translated(self, words: Words) -> "CheckResult":
+        def told(problem: Problem) -> Problem:
+            return Problem(problem.key, words.translate(problem.detail), words.translate(problem.fix))
+
+        return self._replace(faults=list(map(told, self.faults)), warnings=tuple(map(told, self.warnings)))
+
     def as_json(self) -> dict[str, Any]:
         told = [*self.faults, *self.warnings]
         details = [*([self.summary] if self.ok else []), *(fault.detail for fault in told)]
@@ -102,7 +108,8 @@ def check_health(library: Library, *, probe: bool = False) -> Health:
     theirs = library.host.checks(library.workspace, probe=probe)
     theirs.setdefault("checkpoint", partial(check_checkpoint, library.workspace))
     theirs["checkpoint"] = partial(_with_reflection, library, theirs["checkpoint"])
-    return Health([_run_check(name, check) for name, check in {**checks, **theirs}.items()])
+    results = (_run_check(name, check) for name, check in {**checks, **theirs}.items())
+    return Health([result.translated(library.workspace.words_or_default) for result in results])
 
 
 def _with_reflection(library: Library, check: Callable[[], Check]) -> Check:

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from skill_lib.notes import blocks
 from skill_lib.notes.notebook import Notebook
 from skill_lib.store.errors import Conflict
+from skill_lib.store.phrase import Phrase
 from skill_lib.text import markdown
 from skill_lib.text.dates import DATE, dates_of
 from skill_lib.text.markdown import LABEL_DEPTH, Line, Role, lines_of, text_of
@@ -72,7 +73,9 @@ def move_out(notebook: Notebook, path: str, note: str, leaving: Collection[Passa
 
     def shorten(current: str) -> str:
         if current != note:
-            raise Conflict(f"{path} changed meanwhile, so nothing was moved.", "Run the command again.")
+            raise Conflict(
+                Phrase("{path} changed meanwhile, so nothing was moved.", path=path), "Run the command again."
+            )
         return text_of(staying)
 
     notebook.archive.keep(moving, path)

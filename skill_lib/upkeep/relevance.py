@@ -14,6 +14,7 @@ from skill_lib.search.hits import Chunk
 from skill_lib.search.semantic import Embedder, Vectors
 from skill_lib.store import layout
 from skill_lib.store.errors import Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 from skill_lib.text import markdown
 from skill_lib.text.terms import is_cjk, rough_stem, terms
@@ -43,7 +44,7 @@ def relevance(library: Library, texts: list[str]) -> list[float]:
         try:
             rows = _with_cosines(rows, embedder.embed(texts), _vectors(workspace, embedder, lines))
         except Unavailable as error:
-            workspace.warn(f"Relevance goes by keywords alone. {error}")
+            workspace.warn(Phrase("Relevance goes by keywords alone. {error}", error=error))
     return _scores(rows)
 
 

@@ -10,6 +10,7 @@ from skill_lib.search import Library
 from skill_lib.store import layout
 from skill_lib.store.errors import OverLimit
 from skill_lib.store.limits import MEMORY_FILE_CHARS
+from skill_lib.store.phrase import Phrase
 from skill_lib.text import lexicon
 from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.upkeep.passages import Passage, move_out, passages_of, take_out
@@ -67,8 +68,13 @@ def slim(library: Library, *, execute: bool = False) -> Slimmed:
     plan = Slimmed(len(note), size_without(count), floor, entries)
     if execute and not plan.fits:
         raise OverLimit(
-            f"{layout.INDEX} would still have {floor:,} characters with only the pinned entries, rules, "
-            f"preferences and those of the last week, and its limit is {MEMORY_FILE_CHARS:,}.",
+            Phrase(
+                "{path} would still have {floor:,} characters with only the pinned entries, rules, "
+                "preferences and those of the last week, and its limit is {limit:,}.",
+                path=layout.INDEX,
+                floor=floor,
+                limit=MEMORY_FILE_CHARS,
+            ),
             "Nothing was moved. Shorten those by hand; `slim` lists them.",
         )
     if execute:

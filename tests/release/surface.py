@@ -81,7 +81,8 @@ def shape(values):
     types, filled = defaultdict(set), set()
 
     def visit(item, path):
-        types[path].add("null" if item is None else type(item).__name__)
+        kind = str if isinstance(item, str) else type(item)  # to a caller, a Phrase is a str
+        types[path].add("null" if item is None else kind.__name__)
         if item:
             filled.add(path)
         if path in OPAQUE:

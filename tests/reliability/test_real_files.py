@@ -51,7 +51,7 @@ def test_no_command_changes_a_byte_that_is_not_ours(
     for command in READING:
         use(*command)
     assert "网店" in use("brain-check", code=1).output
-    assert "must stay under" in use("core", "add", "There is no room", code=1).stderr
+    assert "必须小于" in use("core", "add", "There is no room", code=1).stderr
     use("backup", tmp_path / "backup.tar.gz")
     assert snapshot() == before
 

@@ -50,7 +50,7 @@ def test_an_unknown_key_or_a_bad_value_is_refused(memory, run, snapshot, key, va
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"lang": "zh",', "is damaged"),
+        ('{"lang": "en",', "is damaged"),
         ("", "is damaged"),
         ("[]", "not a JSON object"),
         ("[" * 100_000, "is damaged"),
@@ -91,6 +91,7 @@ def test_both_languages_have_every_template_and_phrase():
         return {
             path.relative_to(folder): set(json.loads(path.read_bytes())) if path.suffix == ".json" else None
             for path in folder.rglob("*")
+            if "messages" not in path.relative_to(folder).parts  # their English is in the source
         }
 
     assert contents(LANGUAGES[0]) == contents(LANGUAGES[1])

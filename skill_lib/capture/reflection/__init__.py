@@ -19,6 +19,7 @@ from skill_lib.store import layout
 from skill_lib.store.errors import BadInput, Conflict, MemorySystemError, NotFound, OverLimit, Unavailable
 from skill_lib.store.host import Check, Problem, Reply
 from skill_lib.store.lock import FileLock
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.state import Fault
 from skill_lib.text.secrets import redact
 
@@ -222,7 +223,7 @@ class Reflection:
         except MemorySystemError as error:
             raise Unavailable(error.cause, error.fix) from error
         except Exception as error:  # the caller's own function
-            cause = f"The model could not be asked: {redact(repr(error))[:200]}."
+            cause = Phrase("The model could not be asked: {why}.", why=redact(repr(error))[:200])
             raise Unavailable(cause, "Reflection tries again at its next run.") from error
         state.usage.input_tokens += reply.input_tokens or _tokens_in(prompt)
         state.usage.output_tokens += reply.output_tokens or _tokens_in(reply.text)
@@ -260,7 +261,7 @@ class Reflection:
     def _note_failure(self, state: ReflectionState, error: Unavailable, part: list[Message]) -> None:
         now, named = self._workspace.now(), model.model_named(self._workspace)
         state.usage.failed_calls, state.failures = state.usage.failed_calls + 1, state.failures + 1
-        state.fault = Fault(error.cause, error.fix, at=now, of=named)
+        state.fault = Fault.from_error(self._workspace, error, at=now, of=named)
         state.failing_since = state.failing_since or now
         if state.failures >= _TOLD_FROM:
             self._workspace.warn(self._workspace.say("reflect.failing", why=error))

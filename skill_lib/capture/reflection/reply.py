@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from skill_lib.capture.model import BETTER_MODEL, BadReply, closed_object, listed
 from skill_lib.notes.entries import flatten
+from skill_lib.store.phrase import Phrase
 
 KINDS = ("rule", "like", "health", "self", "who", "decided", "detail")
 MOST_OPERATIONS = 100
@@ -48,7 +49,9 @@ def operations_in(answer: str) -> list[Asked]:
     """Raises `BadReply` unless it holds a whole list of them."""
     found = listed(answer, "ops")
     if len(found) > MOST_OPERATIONS:
-        raise BadReply(f"The model's answer has over {MOST_OPERATIONS} operations.", BETTER_MODEL)
+        raise BadReply(
+            Phrase("The model's answer has over {limit} operations.", limit=MOST_OPERATIONS), BETTER_MODEL
+        )
     return [_asked(each if isinstance(each, dict) else {}) for each in found]
 
 

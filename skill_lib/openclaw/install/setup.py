@@ -224,7 +224,7 @@ class Setup:
         if (not is_there or self._config["mode"] == "edge") and not self._agrees("semantic"):
             return None
         self._dialogue.busy(steps.say("installing_semantic"))
-        Packages(host_state()).install_semantic(self._config["mirror"])
+        Packages(host_state(), lambda: steps.words).install_semantic(self._config["mirror"])
         with self._dialogue.progress(steps.say("model")) as progress:
             semantic.fetch_model(workspace, progress)
         semantic.open_embedder(workspace).embed(["memory"])  # so that "ready" is something we saw

@@ -70,7 +70,7 @@ def run(memory: Memory, job: Job, to: str = "") -> str:
             result = job.work(memory)
         message = str(result) if job.speaks else ""
     except MemorySystemError as error:
-        fault = Fault(error.cause, error.fix)
+        fault = Fault.from_error(workspace, error)
         workspace.warn(str(fault))
     with JobState.editing(workspace) as state:
         state.installed_at, state.hours = state.installed_at or workspace.now(), HOURS
@@ -102,7 +102,7 @@ def _health(memory: Memory) -> str:
 
 def _restore_semantic(workspace: Workspace) -> None:
     """The model that the owner agreed to comes back after a lost cache, as the packages do."""
-    packages = Packages(host_state())
+    packages = Packages(host_state(), lambda: workspace.words)
     if packages.agreed_mirror() is None or workspace.config["mode"] == "edge":
         return
     packages.update()

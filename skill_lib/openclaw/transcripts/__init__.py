@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from datetime import datetime, time, timezone
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from skill_lib.openclaw.transcripts import agent_database, chat_text, session_fi
 from skill_lib.openclaw.transcripts.events import Transcript
 from skill_lib.store.errors import BadInput, NotFound
 from skill_lib.store.host import PastConversation, Turn
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.words import in_every_language
 from skill_lib.store.workspace import Workspace, read_text_file
 from skill_lib.text.dates import find_date, is_plausible
@@ -34,8 +36,11 @@ def past_conversations(workspace: Workspace, file: Path | None) -> Iterator[Past
 def _name_strangers(workspace: Workspace, transcripts: list[Transcript]) -> None:
     if strangers := sorted({sender for transcript in transcripts for sender in transcript.strangers}):
         workspace.warn(
-            f"Direct messages from {', '.join(strangers[:_STRANGERS_NAMED]):.200} were left out. "
-            "If one of these is you, add it with `config set owners`."
+            Phrase(
+                "Direct messages from {names:.200} were left out. If one of these is you, "
+                "add it with `config set owners`.",
+                names=", ".join(strangers[:_STRANGERS_NAMED]),
+            )
         )
 
 
@@ -59,10 +64,14 @@ def _chat(workspace: Workspace, path: Path) -> list[Turn]:
         guess = datetime.combine(day, time())
     turns = chat_text.read_chat(text, guess, path.name, workspace.config["name"])
     if chat_text.is_shared(text):
-        workspace.warn(f"{path} says that it is not a private chat, so it was left out.")
+        workspace.warn(Phrase("{path} says that it is not a private chat, so it was left out.", path=path))
     elif not turns:
-        labels = " or ".join(f'"{label}"' for label in in_every_language("capture.owner_label")[::-1])
-        raise BadInput(f"{path} has no message of yours.", f"Start each with {labels}, or your name.")
+        quoted = [f'"{label}"' for label in in_every_language("capture.owner_label")[::-1]]
+        labels = reduce(lambda one, other: Phrase("{one} or {other}", one=one, other=other), quoted)
+        raise BadInput(
+            Phrase("{path} has no message of yours.", path=path),
+            Phrase("Start each with {labels}, or your name.", labels=labels),
+        )
     return [turn._replace(when=workspace.local(turn.when)) for turn in turns]
 
 
@@ -71,15 +80,19 @@ def _of_host(workspace: Workspace, owners: list[str]) -> Iterator[Transcript]:
         folder = Path(chosen).expanduser()
         if not folder.is_dir():
             raise NotFound(
-                f"OPENCLAW_MEM_SESSION_DIR names {folder}, which is no folder.", "Mend or unset it."
+                Phrase("OPENCLAW_MEM_SESSION_DIR names {folder}, which is no folder.", folder=folder),
+                "Mend or unset it.",
             )
         places = [(folder / agent_database.FILE_NAME, folder)]
     else:
         places = list(_agent_places(workspace))
     if not any(database.is_file() or folder.is_dir() for database, folder in places):
         workspace.warn(
-            f"No agent under {host_state()} has transcripts for this workspace. "
-            "Name a transcript with --file, or their folder in OPENCLAW_MEM_SESSION_DIR."
+            Phrase(
+                "No agent under {folder} has transcripts for this workspace. "
+                "Name a transcript with --file, or their folder in OPENCLAW_MEM_SESSION_DIR.",
+                folder=host_state(),
+            )
         )
     for database, folder in places:
         if database.is_file():

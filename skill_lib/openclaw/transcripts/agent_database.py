@@ -13,6 +13,7 @@ from skill_lib.openclaw.config import mapping
 from skill_lib.openclaw.people import WECHAT
 from skill_lib.openclaw.transcripts.events import Chat, StoredSession, Transcript, is_private
 from skill_lib.store.limits import TRANSCRIPT_LINE_BYTES
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 
 FILE_NAME = "openclaw-agent.sqlite"
@@ -28,8 +29,13 @@ def read_database(workspace: Workspace, path: Path, owners: list[str]) -> Iterat
             database.text_factory = lambda data: data.decode("utf-8", "replace")
             if (schema := database.execute("PRAGMA user_version").fetchone()[0]) != KNOWN_SCHEMA:
                 workspace.warn(
-                    f"{path} has schema {schema}, and this release knows {KNOWN_SCHEMA}; "
-                    "what fits was read. Update OpenClaw or this skill, whichever is older."
+                    Phrase(
+                        "{path} has schema {schema}, and this release knows {known}; what fits was read. "
+                        "Update OpenClaw or this skill, whichever is older.",
+                        path=path,
+                        schema=schema,
+                        known=KNOWN_SCHEMA,
+                    )
                 )
             yield from _Reader(workspace, database, owners).transcripts()
     except sqlite3.Error as error:
@@ -38,7 +44,9 @@ def read_database(workspace: Workspace, path: Path, owners: list[str]) -> Iterat
         if sqlite3.sqlite_version_info < OLDEST_SQLITE and not is_locked:
             fix = workspace.words_or_default.say("health.old_sqlite", version=sqlite3.sqlite_version)
             fix += " " + workspace.words_or_default.say("health.old_sqlite_fix")
-        workspace.warn(f"{path} was not read to its end: {error}. {fix}")
+        workspace.warn(
+            Phrase("{path} was not read to its end: {error}. {fix}", path=path, error=error, fix=Phrase(fix))
+        )
 
 
 class _Reader:
@@ -57,8 +65,11 @@ class _Reader:
         }
         if cold := self._optional("session_transcript_cold_archives", "session_id"):
             self._workspace.warn(
-                f"{len(cold)} old sessions are in OpenClaw's cold storage, and were not read. "
-                "Opening one in its web chat brings it back."
+                Phrase(
+                    "{count} old sessions are in OpenClaw's cold storage, and were not read. "
+                    "Opening one in its web chat brings it back.",
+                    count=len(cold),
+                )
             )
         for window in list(self._rows("SELECT * FROM session_windows")):
             key, chat_type, spawned_by, channel = (
@@ -70,20 +81,29 @@ class _Reader:
                 yield self._transcript(str(window.get("session_id")), session)
 
     def _transcript(self, session_id: str, session: StoredSession) -> Transcript:
-        transcript = Transcript(self._workspace, f"session {session_id}", session, self._owners)
+        transcript = Transcript(self._workspace, Phrase("session {id}", id=session_id), session, self._owners)
         events = self._rows("SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session_id)
         for row in events:
-            place = f"Event {row['seq']} of {transcript.name}"
+            place = Phrase("Event {number} of {name}", number=row["seq"], name=transcript.name)
             data = row.get("event_json") or _decompressed(row.get("event_zstd"))
             if data and len(data) > TRANSCRIPT_LINE_BYTES:
-                transcript.miss(f"{place} is over the limit of {TRANSCRIPT_LINE_BYTES:,} bytes")
+                transcript.miss(
+                    Phrase(
+                        "{place} is over the limit of {limit:,} bytes",
+                        place=place,
+                        limit=TRANSCRIPT_LINE_BYTES,
+                    )
+                )
             elif data:
                 transcript.read(data, place)
             elif event := self._plain_copy(row, session):
                 transcript.add(event, place)
             else:
                 transcript.miss(
-                    f"{place} is damaged, or needs the package backports.zstd to tell who wrote it"
+                    Phrase(
+                        "{place} is damaged, or needs the package backports.zstd to tell who wrote it",
+                        place=place,
+                    )
                 )
         return transcript
 

@@ -9,6 +9,7 @@ from skill_lib.openclaw.audience import NO_PERSON, Audience, Origin, audience, s
 from skill_lib.openclaw.config import mapping
 from skill_lib.openclaw.messages import envelope, message_text, typed_text
 from skill_lib.store.host import Turn
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.dates import parse_time
 
@@ -63,8 +64,10 @@ class Transcript:
         try:
             event = json.loads(data)
         except (ValueError, RecursionError) as error:
-            cause = "is not UTF-8" if isinstance(error, UnicodeError) else "is cut off or is not JSON"
-            self.miss(f"{place} {cause}")
+            if isinstance(error, UnicodeError):
+                self.miss(Phrase("{place} is not UTF-8", place=place))
+            else:
+                self.miss(Phrase("{place} is cut off or is not JSON", place=place))
         else:
             self.add(mapping(event), place)
 
@@ -73,9 +76,9 @@ class Transcript:
         self.faults += 1
         self._answering_owner = False
         if self.faults <= _FAULTS_NAMED:
-            self._workspace.warn(f"{cause}; it was skipped, and the rest was read.")
+            self._workspace.warn(Phrase("{cause}; it was skipped, and the rest was read.", cause=cause))
         elif self.faults == _FAULTS_NAMED + 1:
-            self._workspace.warn(f"{self.name} has more such faults, which are not listed.")
+            self._workspace.warn(Phrase("{name} has more such faults, which are not listed.", name=self.name))
 
     def add(self, event: dict[str, Any], place: str) -> None:
         kind = str(event.get("type", "message" if "role" in event else None)).strip().lower()
@@ -86,14 +89,18 @@ class Transcript:
         if kind != "message":
             if kind not in _NOT_MESSAGES:
                 self._workspace.warn(
-                    f"{self.name} has events of the unknown type {kind!r:.60}, which were skipped."
+                    Phrase(
+                        "{name} has events of the unknown type {kind!r:.60}, which were skipped.",
+                        name=self.name,
+                        kind=kind,
+                    )
                 )
         elif role == "user":
             self._add_user(message, dated=when is not None)
         elif role == "assistant" and message.get("model") != "delivery-mirror":
             self._add_reply(message_text(message.get("content")))
         elif "role" not in message:
-            self.miss(f"{place} is a message with no role")
+            self.miss(Phrase("{place} is a message with no role", place=place))
 
     def _add_user(self, message: dict[str, Any], *, dated: bool) -> None:
         text = message_text(message.get("content"))

@@ -17,7 +17,9 @@ from skill_lib.openclaw.transcripts.events import (
     Transcript,
     is_private,
 )
+from skill_lib.store.errors import os_reason
 from skill_lib.store.limits import TRANSCRIPT_LINE_BYTES
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 
 _INDEX = "sessions.json"
@@ -47,13 +49,19 @@ def _read(workspace: Workspace, path: Path, session: StoredSession, owners: list
     transcript = Transcript(workspace, str(path), session, owners)
     try:
         for number, line in enumerate(_lines(path), 1):
-            place = f"Line {number} of {path}"
+            place = Phrase("Line {number} of {path}", number=number, path=path)
             if line is None:
-                transcript.miss(f"{place} is over the limit of {TRANSCRIPT_LINE_BYTES:,} bytes")
+                transcript.miss(
+                    Phrase(
+                        "{place} is over the limit of {limit:,} bytes",
+                        place=place,
+                        limit=TRANSCRIPT_LINE_BYTES,
+                    )
+                )
             elif line.removeprefix(codecs.BOM_UTF8).strip():
                 transcript.read(line, place)
     except OSError as error:
-        transcript.miss(f"{path} cannot be read ({error.strerror})")
+        transcript.miss(Phrase("{path} cannot be read ({why})", path=path, why=os_reason(error)))
     if transcript.is_shared and not session.vouched:
         # Where others wrote too, a message that names no sender may be theirs.
         transcript.turns = [turn for turn in transcript.turns if turn.source != UNKNOWN_CHANNEL]
@@ -79,7 +87,11 @@ def _listed(workspace: Workspace, folder: Path) -> dict[str, StoredSession]:
         return {}
     except (OSError, ValueError, RecursionError) as error:
         workspace.warn(
-            f"{folder / _INDEX} cannot be read ({error}), so only messages that name a sender count."
+            Phrase(
+                "{path} cannot be read ({error}), so only messages that name a sender count.",
+                path=folder / _INDEX,
+                error=error,
+            )
         )
         return {}
     sessions = {}

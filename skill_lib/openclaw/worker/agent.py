@@ -24,6 +24,7 @@ from skill_lib.store import layout
 from skill_lib.store.errors import Conflict, MemorySystemError, named_os_errors
 from skill_lib.store.host import Host
 from skill_lib.store.lock import FileLock
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.state import Fault, FaultKind
 from skill_lib.store.workspace import Clock
 from skill_lib.tools import Tools
@@ -108,10 +109,13 @@ class Agent(Runner):
             try:
                 return {"text": self.tools.call(name, arguments, turn)}
             except MemorySystemError as error:
-                return {"error": str(error)}
+                return {"error": self.workspace.translate(error)}
             except Exception as error:
                 log_bug(error)
-                return {"error": f"Memory failed with a {type(error).__name__}. The gateway's log has more."}
+                bug = Phrase(
+                    "Memory failed with a {kind}. The gateway's log has more.", kind=type(error).__name__
+                )
+                return {"error": self.workspace.translate(bug)}
             finally:
                 self.notes_changed.set()
 
@@ -158,7 +162,7 @@ class Agent(Runner):
             with named_os_errors():
                 yield
         except MemorySystemError as error:
-            self.stats.record(Fault(error.cause, error.fix))
+            self.stats.record(Fault.from_error(self.workspace, error))
         except Exception as error:
             log_bug(error)
             self.stats.fail(FaultKind.BUG, type(error).__name__)

@@ -8,6 +8,7 @@ from typing import Any
 from skill_lib.openclaw.host import OpenClaw
 from skill_lib.openclaw.model import SPARE_SECONDS, question, reply_in
 from skill_lib.store.host import Reply
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 
 Message = dict[str, Any]
@@ -26,7 +27,7 @@ class PluginHost(OpenClaw):
             self._send({"question": number, **question(workspace, prompt)})
             return reply_in(replies.get(timeout=seconds))
         except Empty:
-            return reply_in({"error": f"no answer in {seconds:g} s"})
+            return reply_in({"error": Phrase("no answer in {seconds:g} s", seconds=seconds)})
         finally:
             del self._waiting[number]
 

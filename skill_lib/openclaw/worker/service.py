@@ -12,7 +12,9 @@ from skill_lib.openclaw.worker.events import parse_event
 from skill_lib.openclaw.worker.hooks import HANDLERS, Answer, command_before_setup
 from skill_lib.openclaw.worker.host import Message, PluginHost
 from skill_lib.store import layout
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.state import FaultKind
+from skill_lib.store.words import words_of
 from skill_lib.store.workspace import Clock
 
 # Someone sent these, so they say nothing against native code, unless they keep coming.
@@ -59,12 +61,12 @@ class Service:
         elif op == "command":
             return command_before_setup(event)
         elif op == "check":
-            fault = {"cause": f"Memory is not set up in {message['workspace']}.", "fix": "Run `setup` there."}
-            return {"ok": False, "fault": fault}
+            translate = words_of(Path(message["workspace"])).translate
+            cause = translate(Phrase("Memory is not set up in {root}.", root=message["workspace"]))
+            return {"ok": False, "fault": {"cause": cause, "fix": translate("Run `setup` there.")}}
         elif op == "tool":
-            return {
-                "error": "Memory is not set up for this agent. The memory-system skill says how to do it."
-            }
+            error = "Memory is not set up for this agent. The memory-system skill says how to do it."
+            return {"error": words_of(Path(message["workspace"])).translate(error)}
         return {}
 
     def tick(self) -> None:

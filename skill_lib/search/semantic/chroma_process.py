@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skill_lib.search.semantic.vector_cache import STALE_CHECK_SECONDS, VectorCache
 from skill_lib.store.errors import Conflict
+from skill_lib.store.phrase import Phrase
 
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
@@ -95,7 +96,7 @@ class ChromaProcess:
         except BaseException:  # interrupted: its reply would be taken for the next request's
             self._stop()
             raise
-        return Outcome.FAILED, f"it crashed or hung, and ended with code {self._stop()}"
+        return Outcome.FAILED, Phrase("it crashed or hung, and ended with code {code}", code=self._stop())
 
     def _stop(self) -> int | None:
         """Returns the child's exit code."""

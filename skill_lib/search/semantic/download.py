@@ -17,6 +17,7 @@ from socksio import SOCKSError
 from skill_lib.search.remote import open_client
 from skill_lib.search.semantic.models import DEFAULT_MODEL, PIECES, STAND_IN, TOKENIZER, WEIGHTS
 from skill_lib.store.errors import NotFound, Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress
 
 HUBS = {"": "https://huggingface.co", "cn": "https://hf-mirror.com"}
@@ -75,14 +76,22 @@ def _download_file(hub: str, name: str, folder: Path, file: str, progress: Progr
         status = error.response.status_code
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             fix = "Check the setting embedding.model, or set HF_ENDPOINT to a hub that has the model."
-            raise NotOnHub(f"The hub does not have {url} (HTTP {status}).", fix) from error
+            raise NotOnHub(
+                Phrase("The hub does not have {url} (HTTP {status}).", url=url, status=status), fix
+            ) from error
         if status != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # which says that we have every byte
-            raise Unavailable(f"Cannot download {url}: HTTP {status}.", TRY_AGAIN) from error
+            raise Unavailable(
+                Phrase("Cannot download {url}: HTTP {status}.", url=url, status=status), TRY_AGAIN
+            ) from error
     except (OSError, ValueError, httpx2.HTTPError, httpx2.InvalidURL, SOCKSError) as error:
-        raise Unavailable(f"Cannot download {url}: {error}.", TRY_AGAIN) from error
+        raise Unavailable(
+            Phrase("Cannot download {url}: {error}.", url=url, error=error), TRY_AGAIN
+        ) from error
     if (name, file) in SHA256 and _sha256(part) != SHA256[name, file]:
         part.unlink()
-        raise Unavailable(f"{url} arrived damaged (its checksum is wrong) and was discarded.", TRY_AGAIN)
+        raise Unavailable(
+            Phrase("{url} arrived damaged (its checksum is wrong) and was discarded.", url=url), TRY_AGAIN
+        )
     part.replace(target)
 
 

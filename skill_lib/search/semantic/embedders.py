@@ -12,6 +12,7 @@ from skill_lib.search.semantic import models
 from skill_lib.search.semantic.model_setup import install
 from skill_lib.search.semantic.models import DEFAULT_MODEL, Embedder, Model, Vectors
 from skill_lib.store.errors import Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.secrets import redact
 
@@ -39,7 +40,9 @@ def open_embedder(workspace: Workspace) -> Embedder:
             config["embedding.url"], config["embedding.model"], config["embedding.key_env"]
         )
     if not (model := models.usable(workspace)):
-        cause = f"The embedding model {config['embedding.model'] or DEFAULT_MODEL} is not downloaded."
+        cause = Phrase(
+            "The embedding model {model} is not downloaded.", model=config["embedding.model"] or DEFAULT_MODEL
+        )
         raise Unavailable(cause, "Run `openclaw-mem setup`.")
     return _local_embedder(model)
 
@@ -63,10 +66,12 @@ class LocalEmbedder:
                 self._encoder = self._encoder or OnnxEncoder(self._model.home)
             return _unit_rows(self._encoder.encode(texts))
         except ImportError as error:
-            raise Unavailable(f"The embedder cannot start: {error}.", "Run `openclaw-mem setup`.") from error
+            raise Unavailable(
+                Phrase("The embedder cannot start: {error}.", error=error), "Run `openclaw-mem setup`."
+            ) from error
         except Exception as error:  # the native libraries' errors have no common base
             raise Unavailable(
-                f"The model in {self._model.home} cannot be run: {error}",
+                Phrase("The model in {home} cannot be run: {error}", home=self._model.home, error=error),
                 "Delete that folder and run `openclaw-mem setup`.",
             ) from error
 
@@ -100,7 +105,7 @@ class EndpointEmbedder:
                 raise ValueError("a vector is missing or empty")
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise self._remote.failure(
-                self._path, f"did not answer with a vector for each text ({error})"
+                self._path, Phrase("did not answer with a vector for each text ({error})", error=error)
             ) from error
         return vectors
 

@@ -9,6 +9,7 @@ from skill_lib.search.semantic.chroma_process import python_command
 from skill_lib.search.semantic.models import Model
 from skill_lib.store.errors import MemorySystemError, NotFound, Unavailable
 from skill_lib.store.lock import FileLock
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress, Workspace
 
 WAIT_SECONDS = 3600  # for another process that is downloading the same model
@@ -28,7 +29,7 @@ def fetch_model(workspace: Workspace, progress: Progress | None = None) -> None:
             if not built.is_up_to_date:
                 install(built, workspace.config["mirror"], progress)
         except MemorySystemError as error:
-            workspace.warn(f"The model's earlier, slower build stays in use. {error}")
+            workspace.warn(Phrase("The model's earlier, slower build stays in use. {error}", error=error))
         return
     for model in choices[:-1]:
         with suppress(NotFound):
@@ -48,7 +49,7 @@ def install(model: Model, mirror: str = "", progress: Progress | None = None) ->
             try:
                 from skill_lib.search.semantic.download import download_model  # 160 ms, needed only here
             except ImportError as error:
-                cause = f"The model cannot be downloaded: {error}."
+                cause = Phrase("The model cannot be downloaded: {error}.", error=error)
                 raise Unavailable(cause, models.INSTALL_PACKAGES) from error
             download_model(model.name, downloaded, mirror, progress)
         draft.mkdir(exist_ok=True)
@@ -57,9 +58,13 @@ def install(model: Model, mirror: str = "", progress: Progress | None = None) ->
         shutil.rmtree(downloaded, ignore_errors=True)  # also after a failure: the files may be the cause
         if built.returncode:
             shutil.rmtree(draft)
-            lines = built.stderr.decode("utf-8", "replace").splitlines() or [f"exit code {built.returncode}"]
+            lines = built.stderr.decode("utf-8", "replace").splitlines() or [
+                Phrase("exit code {code}", code=built.returncode)
+            ]
             raise Unavailable(
-                f"Cannot build the model {model.folder or model.name}: {lines[-1]}",
+                Phrase(
+                    "Cannot build the model {model}: {why}", model=model.folder or model.name, why=lines[-1]
+                ),
                 "Set embedding.model to a sentence-transformers model with model.safetensors, or its folder; "
                 "serve any other kind through embedding.url.",
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from skill_lib.store.errors import Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.places import user_cache
 
 if TYPE_CHECKING:
@@ -90,5 +91,6 @@ def is_installed(workspace: "Workspace") -> bool:
 def require_packages() -> None:
     if missing := [name for name in PACKAGES if not find_spec(name)]:
         raise Unavailable(
-            f"Standard mode needs packages that are not installed: {', '.join(missing)}.", INSTALL_PACKAGES
+            Phrase("Standard mode needs packages that are not installed: {names}.", names=", ".join(missing)),
+            INSTALL_PACKAGES,
         )

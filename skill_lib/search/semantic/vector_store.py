@@ -14,6 +14,7 @@ from skill_lib.search.semantic.chroma_process import Outcome, Request, chroma_pr
 from skill_lib.search.semantic.models import Embedder, Vectors
 from skill_lib.search.semantic.vector_cache import DRAFT, STORE, VectorCache
 from skill_lib.store.errors import Conflict, Unavailable, named_os_errors
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress, Workspace
 from skill_lib.text import lexicon
 
@@ -82,7 +83,9 @@ class VectorStore:
         if url := self._cache.url:
             discard_store(self._workspace)  # from before the server was named
             self._workspace.warn(
-                f"The vectors were deleted from {url}, but its own files may keep their bytes."
+                Phrase(
+                    "The vectors were deleted from {url}, but its own files may keep their bytes.", url=url
+                )
             )
         else:
             self._ask("compact", timeouts=COPYING)
@@ -150,7 +153,7 @@ class VectorStore:
             bland = self.embedder.embed(lexicon.lines("bland_sentences")).sum(axis=0)
             if half := len(texts) // 2:
                 return self._embed(texts[:half], pauses) + self._embed(texts[half:], pauses)
-            self._workspace.warn(f"A line is found by keywords alone. {refusal.cause}")
+            self._workspace.warn(Phrase("A line is found by keywords alone. {cause}", cause=refusal.cause))
             return [bland / (bland @ bland) ** 0.5]  # near to no query in particular
 
     @contextmanager
@@ -174,7 +177,10 @@ class VectorStore:
             outcome, value = process.ask(request, seconds)
         if outcome is Outcome.FAILED and process.ask(discard, seconds)[0] is Outcome.DONE:
             self._workspace.warn(
-                f"The vector store was damaged ({value}), and is being rebuilt from the notes."
+                Phrase(
+                    "The vector store was damaged ({value}), and is being rebuilt from the notes.",
+                    value=value,
+                )
             )
             outcome, value = process.ask(request, seconds)
         if outcome is Outcome.DONE:
@@ -183,11 +189,14 @@ class VectorStore:
             raise _busy()
         if cache.url:
             cause, fix = (
-                f"Chroma at {cache.url} is dead ({value}).",
+                Phrase("Chroma at {url} is dead ({value}).", url=cache.url, value=value),
                 "Start it, or check chroma.url and chroma.key_env.",
             )
         else:
-            cause, fix = f"Chroma is dead ({value}).", "Check for a full disk; then run `openclaw-mem setup`."
+            cause, fix = (
+                Phrase("Chroma is dead ({value}).", value=value),
+                "Check for a full disk; then run `openclaw-mem setup`.",
+            )
         self._outage = _Outage(time.monotonic() + REST_SECONDS, cache, cause, fix)
         raise Unavailable(cause, fix)
 

@@ -76,7 +76,7 @@ def checkpoint(library: Library) -> Checkpoint:
         done = Checkpoint(len(new), _keep(library, facts), by, dropped, str(failure or ""))
         fault = None
         if isinstance(failure, Unavailable):  # the daily cap is no fault
-            fault = Fault(failure.cause, failure.fix, of=model_named(workspace))
+            fault = Fault.from_error(workspace, failure, of=model_named(workspace))
     with CheckpointState.editing(workspace) as state:
         state.at, state.seen, state.fault = workspace.now(), sorted(set(map(_key, recent))), fault
     library.index_block.refresh()

@@ -14,6 +14,7 @@ from skill_lib.notes.tasks import parse_cards
 from skill_lib.search import Library
 from skill_lib.store import layout, sync
 from skill_lib.store.errors import MemorySystemError, OverLimit, Unavailable, Unreadable, named_os_errors
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.settings import VERSION_KEY
 from skill_lib.text.conflicts import is_marker
 from skill_lib.text.markdown import lines_of, text_of
@@ -42,7 +43,9 @@ def catch_up(library: Library) -> None:
             arrival.remember()
     except MemorySystemError as error:
         if os.access(workspace.path(layout.OURS), os.W_OK):  # else `health` and each write tell of that
-            workspace.warn(f"What came from another machine could not be put in order yet. {error}")
+            workspace.warn(
+                Phrase("What came from another machine could not be put in order yet. {error}", error=error)
+            )
 
 
 class _Arrival:

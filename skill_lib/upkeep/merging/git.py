@@ -10,6 +10,7 @@ from typing import NamedTuple
 from skill_lib.store import layout
 from skill_lib.store.edits import decode
 from skill_lib.store.errors import Unavailable
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.markdown import lines_of
 
 _SECONDS = 30
@@ -124,11 +125,11 @@ class Repository:
                 command, input=given, capture_output=True, env=environment, timeout=_SECONDS
             )
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise _unavailable(str(error)) from error
+            raise _unavailable(error) from error
 
 
-def _unavailable(why: str) -> Unavailable:
+def _unavailable(why: str | Exception) -> Unavailable:
     return Unavailable(
-        f"git cannot be asked what was merged ({why}).",
+        Phrase("git cannot be asked what was merged ({why}).", why=why),
         "Make `git log` work in the workspace, for this user.",
     )

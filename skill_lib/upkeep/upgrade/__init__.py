@@ -10,6 +10,7 @@ from skill_lib.notes.notebook import Notebook
 from skill_lib.notes.tasks import Task
 from skill_lib.store.errors import MemorySystemError, named_os_errors
 from skill_lib.store.host import Turn
+from skill_lib.store.phrase import Phrase
 from skill_lib.upkeep.copies import Copies
 from skill_lib.upkeep.upgrade import filing, rereading
 from skill_lib.upkeep.upgrade.corrections import write_into_notes
@@ -31,7 +32,9 @@ def upgrade(notebook: Notebook) -> None:
                 _from_format_1(notebook)
             _from_format_2(notebook)
     except MemorySystemError as error:
-        notebook.workspace.warn(f"The notes could not be brought to this release's format yet. {error}")
+        notebook.workspace.warn(
+            Phrase("The notes could not be brought to this release's format yet. {error}", error=error)
+        )
 
 
 def _from_format_2(notebook: Notebook) -> None:

@@ -16,7 +16,7 @@ from skill_lib.store.host import Turn
 from skill_lib.store.words import in_every_language
 from skill_lib.text.learned.statements import LASTING
 from skill_lib.text.markdown import lines_of, text_of
-from skill_lib.upkeep.copies import Copies, Phrase, is_conversation
+from skill_lib.upkeep.copies import Copies, WholeWords, is_conversation
 
 ONE_CONVERSATION = timedelta(hours=1)
 SURELY_NOT = 0.2
@@ -69,7 +69,7 @@ def chat_copies(notebook: Notebook, judge: Judge) -> list[Entry]:
     def is_junk(entry: Entry) -> bool:
         if not (message := said.get(entry.source or "", "")) and entry.source in written:
             return False
-        is_read_again = notebook.workspace.config["capture.enabled"] and Phrase(entry.text).is_in(message)
+        is_read_again = notebook.workspace.config["capture.enabled"] and WholeWords(entry.text).is_in(message)
         return is_read_again or highest_chance(entry.text, judge, *LASTING) < LASTS
 
     return list(filter(is_junk, ours))
