@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { complete } from "./model.js";
 import { explain, isSurelyOwner } from "./outage.js";
 import * as runs from "./runs.js";
+import * as tab from "./tab.js";
 import * as tools from "./tools.js";
 import { Worker } from "./worker.js";
 
@@ -232,6 +233,7 @@ export default {
       // The conversation goes on after these three.
       if (!["compaction", "shutdown", "restart"].includes(event.reason)) void tell("end", ctx);
     });
+    tab.register(api, plugin);
     api.registerCommand({
       name: "memory",
       description: "Show whether memory is working",

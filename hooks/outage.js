@@ -5,16 +5,22 @@ import { OWN_CHANNELS } from "./runs.js";
 
 /** The cause and the fix in the owner's language, or null where memory is not set up. */
 export function explain(fault, workspace, pack) {
-  const settings = readJson(join(workspace, ".memory-system", "config.json"));
+  const settings = settingsOf(workspace);
   if (!settings) return null;
-  const words = readJson(join(pack, "templates", settings.lang === "zh" ? "zh" : "en", "words", "hooks.json"));
-  const say = (key, otherwise) => (words?.[key] ?? otherwise).replace("{detail}", () => fault.detail);
+  const words = phrasesOf(workspace, pack, "hooks");
+  const say = (key, otherwise) => (words[key] ?? otherwise).replace("{detail}", () => fault.detail);
   return {
     cause: say(`${fault.kind}_cause`, "The memory-system skill's files are gone."),
     fix: say(`${fault.kind}_fix`, "Install the skill again, then run its set-up."),
     lead: say("tell_owner", "Tell the owner this in a sentence or two:"),
     owners: [settings.owners ?? []].flat(),
   };
+}
+
+/** One file of templates/<lang>/words/, in that workspace's language. */
+export function phrasesOf(workspace, pack, area) {
+  const lang = settingsOf(workspace)?.lang === "zh" ? "zh" : "en";
+  return readJson(join(pack, "templates", lang, "words", `${area}.json`)) ?? {};
 }
 
 /** Narrower than the worker's rule, which is not at hand: a notice holds paths, so it is not for others. */
@@ -32,6 +38,10 @@ export function isSurelyOwner(origin, config, owners) {
   const allowed = config.channels?.[channel]?.allowFrom ?? [];
   const named = config.commands?.ownerAllowFrom ?? (allowed.length === 1 ? allowed : []);
   return [...named, ...owners].some((owner) => [sender, `${channel}:${sender}`].includes(String(owner)));
+}
+
+function settingsOf(workspace) {
+  return readJson(join(workspace, ".memory-system", "config.json"));
 }
 
 function readJson(path) {

@@ -25,7 +25,13 @@ from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit  # noq
 
 SHIPPED = (
     *("SKILL.md", "README*.md", "LICENSE", "clawhub.json", "docs/*.md", "references", "templates", "hooks"),
-    *("skill_lib", "scripts/mem*.py", "requirements/base.txt", "requirements/semantic.txt"),
+    *(
+        "skill_lib",
+        "scripts/mem*.py",
+        "requirements/base.txt",
+        "requirements/semantic.txt",
+        "requirements/mcp.txt",
+    ),
 )
 # ClawHub drops dot paths itself.
 UNSHIPPED = shutil.ignore_patterns(".*", "__pycache__")

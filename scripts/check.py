@@ -27,10 +27,10 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
 def install_packages(environment: Environment) -> dict[str, str]:
     """Returns, by marker, why some tests cannot run. onnxruntime is late to each new Python."""
-    base, dev, semantic = (ROOT / "requirements" / f"{name}.txt" for name in ("base", "dev", "semantic"))
-    environment.install([base, dev])
+    *usual, semantic = (ROOT / "requirements" / f"{name}.txt" for name in ("base", "dev", "mcp", "semantic"))
+    environment.install(usual)
     try:
-        environment.install([base, dev, semantic])
+        environment.install([*usual, semantic])
     except MemorySystemError as error:
         return dict.fromkeys(("semantic", "llm"), error.cause)
     return {}

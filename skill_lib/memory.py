@@ -1,4 +1,4 @@
-"""`Memory`: the whole API. The CLI and the worker call it, and nothing under it.
+"""`Memory`: the whole API. The CLI, the worker, the tools and the page call it, and nothing under it.
 
 A method imports what only it needs. Loading them all would add 60 ms and 4 MB to every command.
 """
@@ -19,13 +19,16 @@ from skill_lib.notes.entries import Saved
 from skill_lib.search import Library
 from skill_lib.store import layout, sync
 from skill_lib.store.errors import BadInput, MemorySystemError, NotFound, named_os_errors
-from skill_lib.store.journal import ChangedText, Record
+from skill_lib.store.journal import IMPORT, ChangedText, Record
 from skill_lib.store.limits import AGENDA_DAYS
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.places import find_root
 from skill_lib.store.workspace import Clock, Workspace
 
 if TYPE_CHECKING:
     from skill_lib.capture.facts import Captured
+    from skill_lib.capture.imports import Stages
+    from skill_lib.capture.imports.report import Imported
     from skill_lib.capture.reflection import Complete, Reflected, Reflection
     from skill_lib.insight import Insight
     from skill_lib.notes.agenda import Event
@@ -143,7 +146,10 @@ class Memory(Library):
     def agenda(self, days: int = 7) -> list[Event]:
         """The events and deadlines of today and of that many days after it."""
         if not (isinstance(days, int) and 0 <= days <= AGENDA_DAYS):
-            raise BadInput(f"{days!r} is not a number of days.", f"Give one from 0 to {AGENDA_DAYS:,}.")
+            raise BadInput(
+                Phrase("{days!r} is not a number of days.", days=days),
+                Phrase("Give one from 0 to {limit:,}.", limit=AGENDA_DAYS),
+            )
         self.catch_up()
         self.workspace.read(layout.AGENDA)  # an unreadable agenda must not pass for an empty one
         today = self.workspace.now().date()
@@ -191,6 +197,15 @@ class Memory(Library):
 
         return capture_history(self, file and Path(file), since, dry_run=dry_run, progress=progress)
 
+    def import_chats(
+        self, file: str | os.PathLike[str], *, dry_run: bool = False, stages: Stages | None = None
+    ) -> Imported:
+        """Log a ChatGPT or Claude export and save its facts, at their dates. `undo` takes it all back."""
+        from skill_lib.capture.imports import import_export
+
+        with named_os_errors():
+            return import_export(self, Path(file).expanduser(), dry_run=dry_run, stages=stages)
+
     @cached_property
     def reflection(self) -> Reflection:
         from skill_lib.capture.reflection import Reflection
@@ -217,7 +232,7 @@ class Memory(Library):
                 lesson = self.learnings.at(hit.source, hit.line)
         if lesson is None:
             raise NotFound(
-                f"No entry in {layout.LESSONS}/ has the id {entry_id!r}.",
+                Phrase("No entry in {folder}/ has the id {id!r}.", folder=layout.LESSONS, id=entry_id),
                 "`wake` shows the open errors with their ids, such as ERR-20260304-001.",
             )
         return self.learnings.resolve(lesson, fix)
@@ -227,6 +242,12 @@ class Memory(Library):
         from skill_lib.upkeep.correct import correct
 
         return correct(self, hit_id, text)
+
+    def reschedule(self, hit_id: str, when: datetime | None) -> Corrected:
+        """Move an event of the agenda, or with None cancel it. A time of 00:00 stands for the whole day."""
+        from skill_lib.upkeep.correct import reschedule
+
+        return reschedule(self, hit_id, when)
 
     def forget(
         self, hit_id: str | None = None, *, match: str | None = None, execute: bool = False
@@ -256,7 +277,7 @@ class Memory(Library):
     def undo(self, count: int = 1, record_id: int | None = None) -> list[Record]:
         """Reverse the newest changes not yet undone, or the one with that id."""
         with self.workspace.unjournalled():
-            undone = self.workspace.writer.undo(count, record_id)
+            undone = self.workspace.writer.undo(count, record_id, self._take_back_import)
             self.refresh_index()
         return undone
 
@@ -319,6 +340,12 @@ class Memory(Library):
             restored = restore(self, Path(file), overwrite=overwrite)
         self.upgrade()
         return restored
+
+    def _take_back_import(self, record: Record) -> None:
+        if record.label == IMPORT:
+            from skill_lib.capture.imports.ledger import take_back
+
+            take_back(self.workspace, record)
 
     def _finish_forgetting(self) -> None:
         if os.path.exists(self.workspace.path(layout.FORGETTING)):

@@ -24,11 +24,14 @@ from skill_lib.store.words import DEFAULT_LANGUAGE, Words
 
 BASE = PACK / "requirements" / "base.txt"
 SEMANTIC = PACK / "requirements" / "semantic.txt"
+MCP = PACK / "requirements" / "mcp.txt"
+EXTRAS = (SEMANTIC, MCP)
 VENDOR = PACK / "vendor"
 # With these every command but a few can run, as it does after an update until the rest is installed.
 _ESSENTIAL = ("click", "jieba", "jinja2", "json5")
 _MODULES = {
-    BASE: (*_ESSENTIAL, "frontmatter", "httpx2", "socksio"),
+    BASE: (*_ESSENTIAL, "bottle", "frontmatter", "httpx2", "ijson", "socksio"),
+    MCP: ("mcp", "mcp_types"),  # the SDK before version 2 lacks the second
     SEMANTIC: (
         "chromadb",
         "huggingface_hub",
@@ -110,7 +113,7 @@ class Packages:
     def __init__(self, lasting: Path, words: Callable[[], Words] = _default_words) -> None:
         """`lasting` is a folder that outlives both the cache and the skill's own."""
         self._words = words
-        self.agreement = lasting / "memory-system" / "semantic.json"
+        self.agreements = {extra: lasting / "memory-system" / f"{extra.stem}.json" for extra in EXTRAS}
         # One for each Python version, since its packages are loaded into the running interpreter.
         self._private = Environment(user_cache() / f"env-{sys.implementation.cache_tag}", words)
 
@@ -151,21 +154,24 @@ class Packages:
                 failed.touch()
         invalidate_caches()
 
-    def install_semantic(self, mirror: str) -> None:
-        """Install the `semantic` extra, and remember that the owner agreed to it."""
+    def has(self, extra: Path) -> bool:
+        return _importable(_MODULES[extra])
+
+    def install_extra(self, extra: Path, mirror: str) -> None:
+        """Install it, and remember that the owner agreed to it."""
         if str(self._private.packages) not in sys.path:  # the owner installed us, so the extra goes beside us
-            if not _importable(_MODULES[SEMANTIC]):
-                _install_into(Path(sys.executable), [SEMANTIC], mirror=mirror, verbose=True)
-        elif self._private.python.exists() or not _importable(_MODULES[SEMANTIC]):
-            self._private.install([BASE, SEMANTIC], mirror=mirror, verbose=True)
-            self.agreement.parent.mkdir(parents=True, exist_ok=True)
-            self.agreement.write_text(json.dumps({"mirror": mirror}), encoding="utf-8")
+            if not self.has(extra):
+                _install_into(Path(sys.executable), [extra], mirror=mirror, verbose=True)
+        elif self._private.python.exists() or not self.has(extra):
+            self._private.install([BASE, extra], mirror=mirror, verbose=True)
+            self.agreements[extra].parent.mkdir(parents=True, exist_ok=True)
+            self.agreements[extra].write_text(json.dumps({"mirror": mirror}), encoding="utf-8")
         invalidate_caches()
 
-    def agreed_mirror(self) -> str | None:
+    def agreed_mirror(self, extra: Path = SEMANTIC) -> str | None:
         """The mirror that the extra came through ("" for none), or None if it was never installed."""
         try:
-            return str(json.loads(self.agreement.read_bytes())["mirror"])
+            return str(json.loads(self.agreements[extra].read_bytes())["mirror"])
         except (OSError, ValueError, LookupError, TypeError):
             return None
 

@@ -29,6 +29,7 @@ class Effect(NamedTuple):
     changes: float = 0.0  # the chance that it replaces a fact
     is_repeat: bool = False
     beside: Entry | None = None  # a fact that it may change, however unlikely: they then stand together
+    of: Entry | None = None  # the fact that it repeats, or is likeliest to replace
 
 
 class Known:
@@ -62,13 +63,14 @@ class Known:
                 link.repeats > _REPEAT and link.replaces < _NO_REPEAT and figures <= meaning(text).figures
             )
             if is_same and (changed == text or chance < _SURE):
-                return Effect(is_repeat=True)
+                return Effect(is_repeat=True, of=earlier[text])
         near = max(links, key=lambda text: _nearness(links[text]))
         beside = earlier[near] if _nearness(links[near]) > _POSSIBLE else None
         if chance > _SURE and said.reading.changes > _SAYS_SO:
-            return Effect(self._corrections.replacing([changed], said.text, when), chance, beside=beside)
-        follows = (identity(changed),) if chance > LIKELY else ()
-        return Effect(Marks(follows=follows), chance, beside=beside)
+            marks = self._corrections.replacing([changed], said.text, when)
+        else:
+            marks = Marks(follows=(identity(changed),) if chance > LIKELY else ())
+        return Effect(marks, chance, beside=beside, of=earlier[changed])
 
     def _index(self, entry: Entry) -> None:
         self._facts.append(entry)

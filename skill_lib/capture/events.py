@@ -1,5 +1,6 @@
 """From statements to the agenda: an event is entered, moved or cancelled."""
 
+from collections.abc import Callable
 from datetime import date, time
 from functools import cached_property
 
@@ -28,13 +29,16 @@ _SUBJECT_CHARS = 80
 class Coming:
     """The events that are still on, with those of the turns that are being read."""
 
-    def __init__(self, notebook: Notebook, judge: Judge, since: date) -> None:
+    def __init__(
+        self, notebook: Notebook, judge: Judge, since: date, among: Callable[[Entry], bool] = bool
+    ) -> None:
+        """`among` picks those of the agenda that these turns may change."""
         self._corrections, self._judge = notebook.corrections, judge
-        self._notebook, self._since = notebook, since
+        self._notebook, self._since, self._among = notebook, since, among
 
     @cached_property
     def _events(self) -> list[Entry]:
-        return self._notebook.events.standing(self._since)
+        return list(filter(self._among, self._notebook.events.standing(self._since)))
 
     def entry_for(self, said: Statement, turn: Turn) -> Entry | None:
         reading, today = said.reading, turn.when.date()

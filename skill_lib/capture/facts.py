@@ -45,18 +45,18 @@ def take_turns(
     `on_request` is for a command, which captures even where `capture.enabled` is off.
     """
     workspace = library.workspace
-    heard = list(_heard(library, turns))
+    heard = list(as_heard(library, turns))
     failure = None
     if not dry_run:
         try:
-            _log(library, heard)
+            log(library, heard)
         except (Unreadable, OverLimit) as error:  # a spoiled log must not cost the facts too
             failure = error
     wanted = on_request or workspace.config["capture.enabled"]
     judge = Judge(embedder, workspace.warn)
     said = list(_read(heard, judge, progress)) if wanted else []
     found = harvest(library, list(unseen(workspace, said)), judge)
-    captured = _preview(library, found) if dry_run else _save(library, heard, found, quiet=not on_request)
+    captured = _preview(library, found) if dry_run else save(library, heard, found, quiet=not on_request)
     if failure:
         raise failure
     return captured
@@ -86,7 +86,7 @@ def on_the_record(library: Library, turns: Iterable[Turn]) -> Iterator[Turn]:
         last, was_withheld = text, is_withheld
 
 
-def _heard(library: Library, turns: Iterable[Turn]) -> Iterator[Turn]:
+def as_heard(library: Library, turns: Iterable[Turn]) -> Iterator[Turn]:
     """The turns with only what was typed, no secret, and nothing that the owner had forgotten."""
     for turn in turns:
         when, text = library.workspace.local(turn.when), as_text(spoken(library, turn.text))
@@ -99,7 +99,7 @@ def _heard(library: Library, turns: Iterable[Turn]) -> Iterator[Turn]:
         yield Turn(text, when, before, reply, f"{turn.source} #{mark:08x}", turn.dated)
 
 
-def _log(library: Library, turns: list[Turn]) -> None:
+def log(library: Library, turns: list[Turn]) -> None:
     library.conversation.expire()
     if library.workspace.config["log.enabled"]:
         library.conversation.add(
@@ -127,9 +127,9 @@ def _preview(library: Library, found: Harvest) -> list[Captured]:
     return list(new.values())
 
 
-def _save(library: Library, turns: list[Turn], found: Harvest, *, quiet: bool) -> list[Captured]:
+def save(library: Library, turns: list[Turn], found: Harvest, *, quiet: bool) -> list[Captured]:
     workspace, covers = library.workspace, library.forgotten.covers
-    if not found.taken:
+    if not (found.facts or found.events):
         return []
     with workspace.unjournalled():
         # `forget` may have run while the judge was at work.

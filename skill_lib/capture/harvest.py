@@ -68,13 +68,17 @@ def unseen(workspace: Workspace, said: list[Said]) -> Iterator[Said]:
 
 def harvest(notebook: Notebook, said: list[Said], judge: Judge, without: Iterable[Entry] = ()) -> Harvest:
     """It writes nothing. `without` names entries that are to count as gone."""
-    found = Harvest([], [], {})
     if not said:
-        return found
+        return Harvest([], [], {})
     ignored = set(without)
     facts = [fact for fact in notebook.facts() if not (ignored and fact in ignored)]
     known = Known(facts, notebook.corrections, judge)
-    coming = Coming(notebook, judge, min(each.turn.when.date() for each in said))
+    return reap(notebook, said, known, Coming(notebook, judge, min(each.turn.when.date() for each in said)))
+
+
+def reap(notebook: Notebook, said: list[Said], known: Known, coming: Coming) -> Harvest:
+    """What it finds joins `known` and `coming`."""
+    found = Harvest([], [], {})
     for each in said:
         if event := coming.entry_for(each.statement, each.turn):
             found.events.append(event)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -27,6 +28,7 @@ _FAMILIES = {
     "search": "search recall preview index stats export",
     "upkeep": "checkpoint archive slim health backup restore",
     "insight": "related graph analyze dashboard",
+    "ways_in": "ui import mcp",
     "schedule": "schedule",
 }
 _HOMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}
@@ -57,7 +59,7 @@ class _Commands(click.Group):
         if name not in _HOMES:
             return None
         module = import_module(f"{__name__}.{_HOMES[name]}")
-        return _in_our_context(getattr(module, name.replace("-", "_")))
+        return _in_our_context(getattr(module, name.replace("-", "_") + "_" * iskeyword(name)))
 
     def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:
         with click_speaking(partial(words_for, args)):

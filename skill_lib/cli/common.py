@@ -93,6 +93,11 @@ def progress(label: str) -> Iterator[Progress]:
         yield report
 
 
+def warn_unless_set_up(memory: Memory) -> None:
+    if not (workspace := memory.workspace).is_set_up:
+        workspace.warn(Phrase("Memory is not set up in {root}. Run `setup`.", root=workspace.root))
+
+
 def start_of(memory: Memory, since: str) -> datetime:
     """What `--since` names."""
     if span := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([mhdw])", since.strip().lower()):

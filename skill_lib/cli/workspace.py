@@ -5,7 +5,7 @@ import json
 import click
 
 from skill_lib import __version__
-from skill_lib.cli.common import Output, prints
+from skill_lib.cli.common import Output, prints, warn_unless_set_up
 from skill_lib.memory import Memory
 from skill_lib.store.journal import ChangedText, Record
 from skill_lib.store.phrase import Phrase
@@ -38,10 +38,7 @@ def wake(memory: Memory) -> Output:
 
     Example: openclaw-mem wake
     """
-    if not memory.workspace.is_set_up:
-        memory.workspace.warn(
-            Phrase("Memory is not set up in {root}. Run `setup`.", root=memory.workspace.root)
-        )
+    warn_unless_set_up(memory)
     text = memory.wake()
     return {"text": text}, text
 

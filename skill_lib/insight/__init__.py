@@ -5,10 +5,12 @@ from pathlib import Path
 from skill_lib.insight.dashboard import write_dashboard
 from skill_lib.insight.faq import write_faq
 from skill_lib.insight.graph import Graph, Links, Node
+from skill_lib.insight.overview import Overview
 from skill_lib.insight.related import Neighbour, find_related
 from skill_lib.insight.report import Report, weekly_report, write_report
 from skill_lib.search import Library
 from skill_lib.search.citations import citable
+from skill_lib.upkeep.health import Health, check_health
 
 
 class Insight:
@@ -29,6 +31,13 @@ class Insight:
 
     def dashboard(self, target: Path | None = None) -> Path:
         return write_dashboard(self._library, target)
+
+    def overview(self) -> Overview:
+        return Overview(self._library)
+
+    def health(self) -> Health:
+        """Without asking the running host, which takes seconds."""
+        return check_health(self._library)
 
     def faq(self) -> str:
         return write_faq(self._library)

@@ -16,6 +16,7 @@ from skill_lib.search import Library
 from skill_lib.search.citations import Citation, is_bookkeeping, recency
 from skill_lib.store import disk, layout, limits
 from skill_lib.store.errors import BadInput
+from skill_lib.store.phrase import Phrase
 from skill_lib.store.places import typed_command
 from skill_lib.store.state import RecallState
 from skill_lib.store.workspace import Workspace
@@ -46,7 +47,9 @@ def write_dashboard(library: Library, target: Path | None = None) -> Path:
         target = workspace.path(f"{layout.REPORTS}/dashboard.html")
     earlier = disk.read(target)
     if earlier and _OUR_MARK not in earlier[:1_000]:
-        raise BadInput(f"{target} exists and is not a dashboard.", "Name another file with --out.")
+        raise BadInput(
+            Phrase("{path} exists and is not a dashboard.", path=target), "Name another file with --out."
+        )
     disk.swap(target, earlier, _page(library).encode("utf-8", "replace"), private=True)
     return target.resolve()
 

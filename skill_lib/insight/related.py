@@ -10,6 +10,7 @@ from skill_lib.search.citations import Citation, recency
 from skill_lib.search.finder import Finder
 from skill_lib.search.hits import HIT_ID, TEXT_ID_LENGTH
 from skill_lib.store.errors import NotFound
+from skill_lib.store.phrase import Phrase
 from skill_lib.text.terms import mention, name_key
 
 _MOST_OF_A_KIND = 10
@@ -64,7 +65,9 @@ def _of_words(links: Links, words: str) -> tuple[Node, list[Neighbour]]:
     lines = [line for line in links.lines if name_key(words) and mention(words).search(line.folded)]
     if not lines:
         raise NotFound(
-            f"No current line has the id {words!r}, and no note has that path or mentions it.",
+            Phrase(
+                "No current line has the id {words!r}, and no note has that path or mentions it.", words=words
+            ),
             "`search` gives ids, and `graph` lists the names. A corrected line is left out.",
         )
     node = Node(f"topic:{words}", "topic", words, max(lines, key=recency))

@@ -7,7 +7,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from skill_lib.notes.brief import MOST_LINES, Section, View
-from skill_lib.notes.entries import Entry, flatten, format_entry
+from skill_lib.notes.entries import Entry, checked, flatten, format_entry
 from skill_lib.notes.entry_log import EntryLog
 from skill_lib.notes.marks import BY_MODEL, Marks
 from skill_lib.notes.threads import Threads
@@ -16,7 +16,7 @@ from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
 from skill_lib.text.dates import find_date
 from skill_lib.text.markdown import text_of
-from skill_lib.text.times import Time, times_in, without_dates
+from skill_lib.text.times import Time, times_in, without_dates, without_times
 
 DAYS = 7  # after today, in the brief
 # An entry's tag. A task's deadline counts while the task is open.
@@ -41,6 +41,10 @@ class Event(NamedTuple):
     is_task: bool = False
     is_checked: bool = False  # by the owner's model
     path: str = layout.AGENDA  # of another note if it is a checkbox
+
+    @property
+    def is_checkbox(self) -> bool:
+        return self.path != layout.AGENDA
 
     @property
     def when(self) -> str:
@@ -94,6 +98,13 @@ class Agenda(EntryLog):
         )
         if entries:
             self._workspace.append(self.path, text_of(list(lines)), header=self.template + "\n")
+
+    def plan(self, text: str, when: datetime) -> None:
+        """An event that the owner enters. Its text names no other day than its stamp."""
+        entry = Entry(rescheduled(checked(text), when), when)
+        with self._workspace.change("agenda add"):
+            if not any((old.text, old.when) == (entry.text, when) for old in self.standing(when.date())):
+                self.enter([self._corrections.with_revival(entry._replace(when=None))._replace(when=when)])
 
     def told(self, event: Event) -> str:
         say, ahead = self._workspace.say, (event.day - self._workspace.now().date()).days
@@ -166,6 +177,11 @@ def event_at(named: Time, text: str, today: date) -> Entry:
     first = max(named.last if named.role == "by" else named.first, today)
     when = datetime.combine(first, time.fromisoformat(named.clock or "00:00"))
     return Entry(text, when, marks=Marks(until=str(named.last) if named.last > first else ""))
+
+
+def rescheduled(text: str, when: datetime) -> str:
+    """An event's words with that day in place of any other, which tells it from its earlier self."""
+    return f"{without_times(text, when.date()) or text} ({when:%Y-%m-%d %H:%M})".replace(" 00:00)", ")")
 
 
 def coming_time(times: list[Time], today: date) -> Time | None:

@@ -46,14 +46,32 @@ class Conversation(Note):
                     yield path, entry.line, entry
 
     def message_behind(self, entry: Entry) -> Entry | None:
-        """The owner's message that a fact or an event was captured from. An event's day is after it."""
-        if entry.is_captured and entry.when:
-            for path in reversed(list(self._paths(date.min, entry.when.date() + timedelta(1)))):
-                if str(entry.source) in (note := self._workspace.read_or_skip(path)):
-                    return next(
-                        (e for e in _entries(note) if (e.source, e.tag) == (entry.source, OWNER)), None
-                    )
-        return None
+        """The owner's message that a fact or an event was captured from."""
+        exchange = self.exchanges([entry]).get(entry.source or "", [])
+        return next((said for said in exchange if said.tag == OWNER), None)
+
+    def exchanges(self, entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+        """By source, the message and the reply that each was captured from. An event's day is after them."""
+        wanted = {
+            str(entry.source): entry.when.date() for entry in entries if entry.is_captured and entry.when
+        }
+        found: dict[str, list[Entry]] = {}
+
+        def look(path: str, sources: Iterable[str]) -> None:
+            note = self._workspace.read_or_skip(path)
+            for source in (source for source in sources if source in note):
+                lines = (parse_entry(line, at) for at, line in enumerate(lines_of(note), 1) if source in line)
+                found[source] = [said for said in lines if said.source == source]
+
+        for day in set(wanted.values()):
+            look(f"{layout.CONVERSATIONS}/{day}.md", [source for source in wanted if wanted[source] == day])
+        if missing := wanted.keys() - found.keys():
+            last = max(wanted[source] for source in missing)
+            for path in reversed(list(self._paths(date.min, last + timedelta(1)))):
+                look(path, missing - found.keys())
+                if missing <= found.keys():
+                    break
+        return found
 
     def expire(self) -> None:
         """Drop the assistant's lines that have outlived `log.assistant_days`."""

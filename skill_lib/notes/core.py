@@ -72,6 +72,14 @@ class Core(Note):
             self._workspace.edit(layout.CORE, lambda old: _with(lines_of(old), [line], replaced + leaving))
         return CoreChange(entry.text, True, [parse_entry(old).text for old in leaving])
 
+    def unpin(self, text: str) -> None:
+        """A fact that no other note holds stays, as one that may be archived."""
+        pins = [old for old in lines_of(self.read()) if parse_entry(old).tag == PINNED and says(old, text)]
+        has_a_home = any(fact.tag != PINNED and says(fact.text, text) for fact in self._notes.facts())
+        kept = [] if has_a_home else [old.replace(f"[{PINNED}]", f"[{ADDED}]", 1) for old in pins]
+        with self._workspace.change("core unpin"):
+            self._workspace.edit(layout.CORE, lambda old: _with(lines_of(old), kept, pins))
+
     def trim(self) -> None:
         """A merge may bring more than there is room for. `health` tells if this is not enough."""
         lines = lines_of(self.read())

@@ -25,7 +25,7 @@ _STAMP = lexicon.pattern(
     rf"(?:[*]{{0,2}} ?[\]】］)）:：|][*:：]{{0,3}}|[*]{{0,2}}\s)\s*"
 )
 _TAG = lexicon.pattern(r"[*]{0,2}[\[【［]([^\[\]【】［］]{1,40})[\]】］](?!\()[*]{0,2}\s*")
-COPIED_FROM = "from "
+COPIED_FROM, IMPORTED = "from ", "import:"  # how such a source begins
 _SOURCE_START = "<!-- source: "
 _PUT_BEFORE = re.compile(r"^\(.*?[?？]\) |^\([^()]{1,80}\) ")
 _MESSAGE_MARK = re.compile(r" #[0-9a-f]{8}$")
@@ -45,6 +45,11 @@ class Entry(NamedTuple):
     def is_captured(self) -> bool:
         """From a message, and not written on purpose."""
         return bool(self.source and _MESSAGE_MARK.search(self.source))
+
+    @property
+    def is_imported(self) -> bool:
+        """From another service's data export."""
+        return bool(self.source and self.source.startswith(IMPORTED))
 
     @property
     def is_guessed(self) -> bool:

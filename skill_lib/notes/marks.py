@@ -46,13 +46,7 @@ def split_marks(line: str) -> tuple[str, Marks]:
     """The line without its marks, wherever they stand in it, and the marks."""
     if OPENING not in line or not (comment := _COMMENT.search(line)):
         return line, NO_MARKS
-    before, was = line[: comment.start()].rstrip(), ""
-    start, end = before.rfind(_QUOTE_START), before.rfind(_QUOTE_END)
-    if 0 <= start <= end - len(_QUOTE_START):
-        before, was = (
-            before[:start].rstrip() + before[end + len(_QUOTE_END) :],
-            before[start + len(_QUOTE_START) : end],
-        )
+    before, was = split_quote(line[: comment.start()].rstrip())
     given = dict(field.split("=", 1) for field in comment[0].split() if "=" in field)
     known = {
         name: given[name] if isinstance(default, str) else tuple(given[name].split(","))
@@ -60,6 +54,14 @@ def split_marks(line: str) -> tuple[str, Marks]:
         if name in given
     }
     return before + line[comment.end() :], Marks(**known)._replace(was=was)  # type: ignore[arg-type]
+
+
+def split_quote(text: str) -> tuple[str, str]:
+    """The text without the words that it shows as replaced, and those."""
+    start, end = text.rfind(_QUOTE_START), text.rfind(_QUOTE_END)
+    if not 0 <= start <= end - len(_QUOTE_START):
+        return text, ""
+    return text[:start].rstrip() + text[end + len(_QUOTE_END) :], text[start + len(_QUOTE_START) : end]
 
 
 def with_marks(line: str, marks: Marks) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from skill_lib.notes.entries import Entry, shown
-from skill_lib.notes.identity import Superseded, names_of
+from skill_lib.notes.identity import Superseded, identity, names_of
 from skill_lib.store.words import Words
 from skill_lib.text import lexicon
 from skill_lib.text.budget import clip
@@ -22,8 +22,12 @@ class Threads:
         self._gone = gone
         self._named: dict[str, Entry] = {}
         self._later: dict[str, Entry] = {}
+        self._behind: dict[str, list[str]] = {}  # imported facts, by the newer one that they name
         for entry in entries:
-            self._later |= dict.fromkeys((*entry.marks.follows, *entry.marks.replaces), entry)
+            if entry.is_imported:
+                for name in (name for name in entry.marks.follows if name not in self._named):
+                    self._behind.setdefault(name, []).append(identity(entry.text))
+            self._later |= dict.fromkeys(self._earlier(entry), entry)
             for name in names_of(entry.text):
                 self._named[name] = entry
                 self._later.pop(name, None)  # said again, so it is the newest
@@ -34,11 +38,13 @@ class Threads:
             entry = later
         thread = [entry]
         for each in thread:
-            names = (
-                name for name in (*each.marks.follows, *each.marks.replaces) if self._later.get(name) is each
-            )
+            names = (name for name in self._earlier(each) if self._later.get(name) is each)
             thread += [old for name in names if (old := self._named.get(name)) and old not in thread]
         return [entry, *[old for old in thread[1:] if not self._gone.has(old.text)][:_MOST_EARLIER]]
+
+    def _earlier(self, entry: Entry) -> tuple[str, ...]:
+        imported = self._behind.get(identity(entry.text), ()) if self._behind else ()
+        return (*entry.marks.follows, *entry.marks.replaces, *imported)
 
 
 def as_told(thread: list[Entry], words: Words, today: date | None) -> str:

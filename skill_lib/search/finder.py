@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,12 +12,13 @@ from skill_lib.search import semantic
 from skill_lib.search.candidates import SHORT_LIST, as_day, gather, in_project, search_filter
 from skill_lib.search.found import Found
 from skill_lib.search.hits import MOST_HITS, Chunk, Detail, Hit
-from skill_lib.search.index import KeywordIndex, Reader, Where
+from skill_lib.search.index import ANYWHERE, KeywordIndex, Reader, Where, among
 from skill_lib.search.indexing import Indexed, LastRun, index_figures, notes_at
 from skill_lib.search.query import parse_query, typed_ends
 from skill_lib.search.ranking import newer_first, rank, without_repeats
 from skill_lib.search.silence import as_scores
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit
+from skill_lib.store.layout import CONVERSATIONS
 from skill_lib.store.limits import QUERY_CHARS
 from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress
@@ -149,17 +150,43 @@ class Finder:
 
         return detail(self._notebook, self._index, name)
 
-    def chunks(self, *, held: bool = False) -> list[Chunk]:
-        """Everything indexed, by file and line. `held` leaves out corrected facts."""
+    def chunks(self, *, held: bool = False, paths: Collection[str] | None = None) -> list[Chunk]:
+        """Everything indexed, or those notes, by file and line. `held` leaves out corrected facts."""
+
+        def read(reader: Reader) -> Iterable[Chunk]:
+            if paths is None:
+                return reader.chunks().values()
+            return [chunk for path in paths for chunk in reader.of_file(path)]
+
         hidden = self._notebook.corrections.superseded() if held else None
-        chunks = self._index.read(Reader.chunks).values()
+        chunks = self._index.read(read)
         return sorted(
             (c for c in chunks if not (hidden and c.is_among(hidden))), key=lambda chunk: chunk.source
         )
 
+    def holding(self, letters: str, count: int) -> list[Hit]:
+        """The newest lines that hold and have these very letters, even inside a word."""
+        where = ANYWHERE.also("instr(lower(substr(content, start + 1)), lower(?))", letters)
+        last = f"WHERE {where.sql} ORDER BY date DESC, time DESC LIMIT {SHORT_LIST + count}"
+
+        def read(reader: Reader) -> list[Chunk]:
+            keys = [key for (key,) in reader.select("key", last, *where.values)]
+            return list(map(reader.chunks(among(keys)).__getitem__, keys))
+
+        hidden, found = self._notebook.corrections.superseded(), dict[str, Hit]()
+        # An entry goes before the message that it was taken from.
+        for chunk in sorted(self._index.read(read), key=lambda c: c.source.startswith(CONVERSATIONS)):
+            if not chunk.is_among(hidden):
+                found.setdefault(chunk.identity, chunk.as_hit())
+        return list(found.values())[:count]
+
     def hits(self) -> list[Hit]:
         """Every chunk that still holds, for an export."""
         return [chunk.as_hit() for chunk in self.chunks(held=True)]
+
+    def refresh(self, progress: Progress | None = None) -> None:
+        """Read changed notes, and embed nothing."""
+        self._index.refresh(progress)
 
     def index(
         self,

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from skill_lib.store import disk, layout, limits
 
 Step = dict[str, Any]
+IMPORT = "import"  # the label of a record that stands for more than its own steps
 
 
 class Record(NamedTuple):

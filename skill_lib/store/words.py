@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 DEFAULT_LANGUAGE = "en"
 _TEMPLATES = PACK / "templates"
-LANGUAGES = tuple(sorted((path.name for path in _TEMPLATES.iterdir() if path.is_dir()), reverse=True))
+LANGUAGES = tuple(
+    sorted((path.name for path in _TEMPLATES.iterdir() if (path / "words").is_dir()), reverse=True)
+)
 # Of an error that is not ours, the words before its details, and the system's reason wherever it is quoted.
 _REASON = r"(\[Errno -?\d+\] |^)([^:(\[]*[^:(\[ ])"
 _CHOSEN = rb'"lang"\s*:\s*"\s*(\w+)'

@@ -141,14 +141,16 @@ class Workspace:
             self.warn(str(error))
             return ""
 
-    def change(self, label: str, *, quiet: bool = False) -> AbstractContextManager[None]:
+    def change(
+        self, label: str, *, quiet: bool = False, undoable: bool = True
+    ) -> AbstractContextManager[None]:
         """The writes inside are one undo record, and happen whole or not at all. Inner changes join it.
 
         The label holds none of the owner's text. A `quiet` change leaves `revision` alone. When moving
-        text, add it in the new place first.
+        text, add it in the new place first. One that is not `undoable` leaves no record.
         """
         self.config.chosen()  # a damaged or newer config stops the change before it starts
-        return self.writer.change(label, quiet=quiet)
+        return self.writer.change(label, quiet=quiet, undoable=undoable)
 
     def edit(self, relative: str, edit: Callable[[str], str], *, verbatim: bool = False) -> bool:
         """Change a note by a function of its text, which may run again if someone else writes meanwhile.

@@ -66,7 +66,9 @@ class Writer:
         return disk.read(self._root / _REVISION) or b""
 
     @contextmanager
-    def change(self, label: str, *, quiet: bool = False, undoes: int | None = None) -> Iterator[None]:
+    def change(
+        self, label: str, *, quiet: bool = False, undoes: int | None = None, undoable: bool = True
+    ) -> Iterator[None]:
         with self._lock():
             if self._label is not None:
                 with self._journalled(True):
@@ -79,7 +81,10 @@ class Writer:
                 if self.journal.has_pending:
                     if not quiet:
                         self.mark_changed()
-                    self.journal.commit(self._settled(), undoes)
+                    if undoable:
+                        self.journal.commit(self._settled(), undoes)
+                    else:
+                        self.journal.drop_pending()
             except BaseException:
                 self._roll_back()
                 raise
@@ -127,8 +132,10 @@ class Writer:
             self._note(lambda: {"path": source, "moved_to": target})
             disk.rename(self.path(source), self.path(target))
 
-    def undo(self, count: int = 1, record_id: int | None = None) -> list[Record]:
-        """Reverse the newest `count` changes not yet undone, or the one with that id."""
+    def undo(
+        self, count: int = 1, record_id: int | None = None, first: Callable[[Record], object] = id
+    ) -> list[Record]:
+        """Reverse the newest `count` changes not yet undone, or the one with that id, each after `first`."""
         with self._lock():
             wanted = (r for r in self.journal.records() if not r.undone and record_id in (None, r.id))
             records = list(islice(wanted, count))
@@ -138,6 +145,7 @@ class Writer:
                 )
             for done, record in enumerate(records):
                 try:
+                    first(record)
                     self._undo(record)
                 except Conflict as error:
                     cause = Phrase(

@@ -22,6 +22,7 @@ _REACH = 60  # characters read on each side of a phrase. More hears a far-off ve
 _FIRST_MORNING_HOUR = 8  # with no other sign, "at 7" is in the evening and "at 8" in the morning
 _BRACKET = lexicon.pattern(r"(?a) \((\d{4}-\d\d-\d\d)(?: – (\d{4}-)?(\d\d-\d\d))?\)")
 _SENTENCE_END = lexicon.pattern(r"[!?;\n\u3002]|(?<![ap]\.m)\.(?!\w)")
+_TAKEN_OUT = lexicon.pattern(rf"(?i) ?\([{TAKEN} ]+\)|{{before_a_time}}? ?{TAKEN}+")
 _MARKS = str.maketrans(f"«»{TAKEN}’", "   '")
 
 
@@ -85,6 +86,14 @@ def without_dates(text: str) -> str:
             pieces.append(text[done : bracket.start()])
             done = bracket.end()
     return "".join(pieces) + text[done:]
+
+
+def without_times(text: str, said: date) -> str:
+    """What happens, without when: "Dentist" for "Dentist on Friday at 3pm"."""
+    spans = [(time.start, time.end) for time in times_in(text, said)]
+    spans += [found.span() for _, rule in _rules("clocks") for found in rule.finditer(_plain(text))]
+    marked = (TAKEN if any(start <= at < end for start, end in spans) else c for at, c in enumerate(text))
+    return " ".join(_TAKEN_OUT.sub("", "".join(marked)).split()).strip(" ,.，\u3002")
 
 
 def _split_brackets(text: str) -> tuple[str, dict[int, re.Match[str]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skill_lib.notes.entries import Entry, flatten
-from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.kinds import ENTRY_HOMES, KINDS
 from skill_lib.notes.marks import BY_MODEL
 from skill_lib.search import Library
 from skill_lib.store import layout
@@ -21,7 +21,9 @@ class Guesses:
 
     def __init__(self, library: Library) -> None:
         self._library, self._say = library, library.workspace.say
-        self._ids = {(chunk.source, chunk.line): chunk.id for chunk in library.finder.chunks()}
+        self._ids = {
+            (chunk.source, chunk.line): chunk.id for chunk in library.finder.chunks(paths=ENTRY_HOMES)
+        }
         self._heard = [
             (_start(entry.text), kind.path, entry)
             for kind in KINDS

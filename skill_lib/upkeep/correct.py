@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from skill_lib.capture.judge import Judge
-from skill_lib.notes.agenda import TASK, coming_time, event_at
+from skill_lib.notes.agenda import CANCELLED, TASK, coming_time, event_at, last_day, rescheduled
 from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import ADDED, PINNED
 from skill_lib.notes.entries import Entry, checked_lines, copied_from, parse_entry, says, shown, wording
@@ -38,7 +38,26 @@ class Corrected(NamedTuple):
     path: str  # where the new fact is
 
 
-def correct(library: Library, hit_id: str, text: str) -> Corrected:
+def reschedule(library: Library, hit_id: str, when: datetime | None) -> Corrected:
+    """As a correction, so that the message which named the old day is no longer given either."""
+    with library.workspace.change("agenda move" if when else "agenda cancel"):
+        hit = library.finder.detail(hit_id).hit
+        old = library.events.at(hit.line) if hit.source == layout.AGENDA else None
+        if not (old and old.when):
+            raise BadInput("That line is not an event of the agenda.", "`agenda` lists the events.")
+        text = rescheduled(old.text, when or old.when)
+        if not when:
+            off = library.workspace.say("notes.cancelled", event=text)
+            return correct(library, hit_id, off, Entry(off, old.when, CANCELLED))
+        lasts = last_day(old) - old.when.date()
+        marks = Marks(until=str(when.date() + lasts) if lasts else "")
+        return correct(
+            library, hit_id, text, Entry(text, when, TASK if old.tag == TASK else None, marks=marks)
+        )
+
+
+def correct(library: Library, hit_id: str, text: str, new_event: Entry | None = None) -> Corrected:
+    """An event's new day is read from `text`, unless `new_event` gives it."""
     text, workspace = checked_lines(text), library.workspace
     with workspace.change("correct"):
         copies, chunks = Copies.of(workspace), library.finder.chunks()
@@ -56,8 +75,7 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
             raise BadInput("The new text says what the old one does.", "Give the fact as it now stands.")
         event = library.events.at(hit.number) if hit.path == layout.AGENDA else None
         if event and event.text != hit.entry.text:  # one day of several
-            marks = library.corrections.replacing([event.text], text)
-            library.events.enter([_moved(event, text, marks, workspace.now().date())])
+            _enter(library, event, text, library.corrections.replacing([event.text], text), new_event)
             return Corrected(told, text, hit.path)
         indexed: Indexed = defaultdict(list)
         for chunk in chunks:
@@ -67,7 +85,7 @@ def correct(library: Library, hit_id: str, text: str) -> Corrected:
         marks = _replacing(library, old, meant, text, indexed)
         was = clip(shown(told), QUOTED_CHARS)
         _rename_tasks(library, old, text)
-        path = _save(library, text, hit, old, marks._replace(was=was) if marks.corrects else marks)
+        path = _save(library, text, hit, old, marks._replace(was=was) if marks.corrects else marks, new_event)
     library.refresh_index()
     if any(line.path in (layout.INDEX, layout.PROFILE) for line in old):
         workspace.warn("OpenClaw shows MEMORY.md and USER.md as they are: edit the old line there too.")
@@ -151,7 +169,9 @@ def _rename_tasks(library: Library, old: list[Copy], text: str) -> None:
         library.handoffs.file_away(misheard, [Task(name, said=Entry(name, now))])
 
 
-def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks) -> str:
+def _save(
+    library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks, new_event: Entry | None
+) -> str:
     """The new fact goes where the old one was seen: its Brain, core, its home, else observations."""
     homes = {line.path: line for line in [*old, hit]}
     paths = []
@@ -165,8 +185,7 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks)
             library.core.add(text, PINNED if pinned else ADDED)
             paths.append(layout.CORE)
     if event := homes.get(layout.AGENDA):
-        dated = library.events.at(event.number) or event.entry
-        library.events.enter([_moved(dated, text, marks, library.workspace.now().date())])
+        _enter(library, library.events.at(event.number) or event.entry, text, marks, new_event)
         return event.path
     for kind in KINDS:
         if kind.tags and (home := homes.get(kind.path) or homes.get(library.archive.kept_from(kind.path))):
@@ -181,14 +200,21 @@ def _save(library: Library, text: str, hit: Copy, old: list[Copy], marks: Marks)
     return library.record(text, own_tag or "insight", marks=marks).path
 
 
-def _moved(old: Entry, text: str, marks: Marks, today: date) -> Entry:
+def _enter(library: Library, old: Entry, text: str, marks: Marks, new: Entry | None) -> None:
+    """An event may go back to words that were replaced before."""
+    new = new or _moved(old, text, library.workspace.now().date())
+    entry = new._replace(when=None, marks=marks._replace(until=new.marks.until))
+    library.events.enter([library.corrections.with_revival(entry)._replace(when=new.when)])
+
+
+def _moved(old: Entry, text: str, today: date) -> Entry:
     """An event keeps its day and its time, unless the new text names another."""
     text = shown(text)
     named = coming_time(times_in(text, today), today)
     new = event_at(named, text, today) if named else Entry(text, old.when, marks=old.marks)
     if not named and old.when and (clock := _clock_in(text, old.when)):
         new = new._replace(when=datetime.combine(old.when, time.fromisoformat(clock)))
-    return new._replace(tag=TASK if old.tag == TASK else None, marks=marks._replace(until=new.marks.until))
+    return new._replace(tag=TASK if old.tag == TASK else None)
 
 
 def _clock_in(text: str, day: date) -> str:

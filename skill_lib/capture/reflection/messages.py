@@ -49,6 +49,8 @@ def messages_since(log: Conversation, since: datetime) -> list[Message]:
     last = _NONE
     for _, _, entry in log.lines(since):
         assert entry.when
+        if entry.is_imported:  # old chats open no task, and cost no tokens
+            continue
         if entry.tag == OWNER:
             goes_on = found and entry.when - found[-1].when <= SILENCE
             found.append(Message(entry, entry.when, found[-1].reply if goes_on else ""))

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from skill_lib.bootstrap.packages import Packages
+from skill_lib.bootstrap.packages import SEMANTIC, Packages
 from skill_lib.memory import Memory
 from skill_lib.openclaw import command_line, schedule
 from skill_lib.openclaw.config import host_state
@@ -224,7 +224,7 @@ class Setup:
         if (not is_there or self._config["mode"] == "edge") and not self._agrees("semantic"):
             return None
         self._dialogue.busy(steps.say("installing_semantic"))
-        Packages(host_state(), lambda: steps.words).install_semantic(self._config["mirror"])
+        Packages(host_state(), lambda: steps.words).install_extra(SEMANTIC, self._config["mirror"])
         with self._dialogue.progress(steps.say("model")) as progress:
             semantic.fetch_model(workspace, progress)
         semantic.open_embedder(workspace).embed(["memory"])  # so that "ready" is something we saw

@@ -87,8 +87,8 @@ def _remove_blocks(memory: Memory) -> None:
 
 
 def _clear_user_cache() -> None:
-    agreement = Packages(host_state()).agreement
-    agreement.unlink(missing_ok=True)
+    for agreement in Packages(host_state()).agreements.values():
+        agreement.unlink(missing_ok=True)
     for path in [path for pattern in _USER_CACHES for path in user_cache().glob(pattern)]:
         with suppress(OSError):  # Windows keeps what this process has loaded
             shutil.rmtree(path) if path.is_dir() else path.unlink()

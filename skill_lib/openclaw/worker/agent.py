@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from skill_lib.memory import Memory
 from skill_lib.notes.conversation import SILENCE
@@ -120,6 +120,19 @@ class Agent(Runner):
                 self.notes_changed.set()
 
         return self._chores.submit(use)
+
+    def show(self, view: str, query: dict[str, str], *, to_owner: bool) -> Future[dict[str, Any]]:
+        """A view of the page, for the host's tab."""
+
+        def draw() -> dict[str, Any]:
+            from skill_lib.page import Page  # few owners open the tab
+
+            with self.guarded():
+                page = Page(self.memory)
+                return (page.get(view, query) if to_owner else page.refusal("not_for_all", 403))._asdict()
+            return {}
+
+        return self._chores.submit(draw)
 
     def reflect(self, until: datetime) -> None:
         """On what was said up to then. The model takes too long for the chores to wait."""

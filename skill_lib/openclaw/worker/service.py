@@ -57,6 +57,8 @@ class Service:
         if agent := self._agent(message["workspace"]):
             agent.deadline = time.monotonic() + message.get("within", 0)
             with agent.guarded():
+                if op == "view":
+                    return agent.show(message["view"], message["query"], to_owner=message["is_owner"])
                 return HANDLERS[op](agent, event)
         elif op == "command":
             return command_before_setup(event)
