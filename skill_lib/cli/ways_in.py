@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,6 +31,7 @@ def ui(memory: Memory, port: int) -> None:
     warn_unless_set_up(memory)
     with Server(memory, port) as server, suppress(KeyboardInterrupt):
         click.echo(memory.workspace.words_or_default.say("page.serving", address=server.address))
+        threading.Thread(target=server.warm_up, daemon=True).start()
         server.serve_forever()
 
 

@@ -1,6 +1,7 @@
 """What memory holds about the owner, each fact with its id, its exchange and what it replaced."""
 
 from datetime import datetime, time, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from skill_lib.notes.agenda import Event
@@ -68,12 +69,14 @@ class Overview:
         self._threads = library.threads()
         self._pinned = {wording(entry.text) for entry in library.core.entries() if entry.tag == PINNED}
         self._lines: dict[str, list[str]] = {}
+        library.finder.refresh()
+        self._chunks = partial(library.finder.chunks, fresh=False)
 
     def listing(self, kind: str, start: int, count: int) -> Listing:
         """The facts of that kind of note which hold, newest first. A thread stands once, as its newest."""
         note, gone = self._library.part(kind), self._library.corrections.superseded()
         if note.path == layout.INDEX:
-            chunks = self._library.finder.chunks(held=True, paths=(layout.INDEX, layout.PROFILE))
+            chunks = self._chunks(held=True, paths=(layout.INDEX, layout.PROFILE))
             hits = [chunk.as_hit() for chunk in chunks if not chunk.traits & (Trait.HEADING | Trait.NAME)]
             return Listing(self.of_hits(hits[start : start + count]), len(hits))
         entries = self._workspace.timeline.in_order(note.entries(), lambda entry: entry.when)[::-1]
@@ -111,12 +114,12 @@ class Overview:
             path = self._library.finder.detail(hit_id).hit.source
         except NotFound:
             return None
-        held = self._library.finder.chunks(held=True, paths=[path])
+        held = self._chunks(held=True, paths=[path])
         return next(iter(self.of_hits([chunk.as_hit() for chunk in held if chunk.id == hit_id])), None)
 
     def _facts(self, found: list[tuple[str, Entry]], ids: list[str] | None = None) -> list[Fact]:
         if ids is None:
-            chunks = self._library.finder.chunks(paths={path for path, _ in found}) if found else []
+            chunks = self._chunks(paths={path for path, _ in found})
             first: dict[Place, Chunk] = {(chunk.source, chunk.line): chunk for chunk in reversed(chunks)}
             ids = [chunk.id if (chunk := first.get((path, entry.line))) else "" for path, entry in found]
         exchanges = self._library.conversation.exchanges([entry for _, entry in found])

@@ -28,8 +28,8 @@ class Conversation(Note):
         oldest_reply = self._oldest_reply()
         for entry in said:
             when = self._workspace.local(entry.when)
-            text = _shortened(flatten(entry.text), entry.tag)
-            if text and (entry.tag == OWNER or when.date() >= oldest_reply):
+            is_kept = entry.tag == OWNER or when.date() >= oldest_reply
+            if is_kept and (text := _shortened(flatten(entry.text), entry.tag)):
                 days[when.date()].append(entry._replace(text=text, when=when))
         for day, entries in days.items():
             self._add_to(day, entries)

@@ -1,6 +1,5 @@
 """Which lines no longer hold, and since when. The newer entries say so in their marks; the old lines stay."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -11,6 +10,7 @@ from skill_lib.notes.identity import Superseded, identity, names_of
 from skill_lib.notes.ledgers import Ledger, zoned_time
 from skill_lib.notes.marks import NO_MARKS, QUOTED_CHARS, Marks, split_marks
 from skill_lib.store import layout
+from skill_lib.store.disk import file_stamp
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.budget import clip
 
@@ -135,11 +135,4 @@ class Corrections:
         return _Change(self._workspace.local(datetime.fromisoformat(marks.at)), marks.replaces, marks.revives)
 
     def _stamps(self) -> list[object]:
-        return [_stamp(f"{self._workspace.root}/{path}") for path in (*self._files, layout.CORRECTIONS)]
-
-
-def _stamp(path: str) -> object:
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-    return "missing"
+        return [file_stamp(f"{self._workspace.root}/{path}") for path in (*self._files, layout.CORRECTIONS)]

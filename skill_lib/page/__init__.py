@@ -12,7 +12,7 @@ from skill_lib.page.edits import Edits, Outcome, Stale
 from skill_lib.store.errors import MemorySystemError, named_os_errors
 from skill_lib.store.places import typed_command
 
-_VIEWS: dict[str, Callable[[Memory, Mapping[str, str]], dict[str, Any]]] = {
+VIEWS: dict[str, Callable[[Memory, Mapping[str, str]], dict[str, Any]]] = {
     "known": views.known,
     "search": views.search,
     "changes": views.changes,
@@ -61,13 +61,13 @@ class Page:
 
     def _render(self, view: str, query: Mapping[str, str], outcome: Outcome, status: int) -> Response:
         memory, view, nonce = self._memory, view or "known", secrets.token_urlsafe()
-        if view not in _VIEWS:
+        if view not in VIEWS:
             return self.refusal("no_view", HTTPStatus.NOT_FOUND)
         words, name, fault = memory.workspace.words_or_default, "", ""
         try:
             with named_os_errors():
                 memory.catch_up()
-                template, shown = view, _VIEWS[view](memory, query)
+                template, shown = view, VIEWS[view](memory, query)
                 name = memory.workspace.config["name"]
         except MemorySystemError as error:
             template, shown, fault = "frame", {}, words.translate(error)

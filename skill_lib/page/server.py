@@ -10,10 +10,11 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import bottle
 
 from skill_lib.memory import Memory
-from skill_lib.page import Page, Response
+from skill_lib.page import VIEWS, Page, Response
 from skill_lib.store.errors import Unavailable
 from skill_lib.store.limits import FORM_BYTES
 from skill_lib.store.phrase import Phrase
+from skill_lib.store.words import in_every_language
 
 _LOOPBACK = "127.0.0.1"
 
@@ -48,18 +49,15 @@ class Server(ThreadingMixIn, WSGIServer):
     def address(self) -> str:
         return f"http://{_LOOPBACK}:{self.server_port}/?token={self._token}"
 
-    def serve_forever(self, poll_interval: float = 0.5) -> None:
-        threading.Thread(target=self._warm_up, daemon=True).start()
-        super().serve_forever(poll_interval)
+    def warm_up(self) -> None:
+        """Reads the notes and loads the model, while the owner is still opening the address."""
+        words = " ".join(in_every_language("page.preview_hint"))
+        for view in VIEWS:
+            with self._one_at_a_time:
+                Page(self._memory).get(view, {"q": words, "message": words})
 
     def handle_error(self, *_: object) -> None:
         """A browser hangs up on a search once the next letter is typed. Bottle reports our own faults."""
-
-    def _warm_up(self) -> None:
-        """Reads the notes and loads the model while the owner is still opening the address."""
-        for view in ("known", "search"):
-            with self._one_at_a_time:
-                Page(self._memory).get(view, {"q": view})
 
     def _answer(self, view: str = "") -> bottle.HTTPResponse:
         request, page = bottle.request, self._page

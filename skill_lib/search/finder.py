@@ -150,7 +150,9 @@ class Finder:
 
         return detail(self._notebook, self._index, name)
 
-    def chunks(self, *, held: bool = False, paths: Collection[str] | None = None) -> list[Chunk]:
+    def chunks(
+        self, *, held: bool = False, paths: Collection[str] | None = None, fresh: bool = True
+    ) -> list[Chunk]:
         """Everything indexed, or those notes, by file and line. `held` leaves out corrected facts."""
 
         def read(reader: Reader) -> Iterable[Chunk]:
@@ -159,7 +161,7 @@ class Finder:
             return [chunk for path in paths for chunk in reader.of_file(path)]
 
         hidden = self._notebook.corrections.superseded() if held else None
-        chunks = self._index.read(read)
+        chunks = self._index.read(read, fresh=fresh)
         return sorted(
             (c for c in chunks if not (hidden and c.is_among(hidden))), key=lambda chunk: chunk.source
         )

@@ -170,3 +170,11 @@ def _wait_for_writers(descriptor: int, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while is_being_written(descriptor) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)
+
+
+def file_stamp(path: str) -> object:
+    """Differs once the file has changed."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return "missing"

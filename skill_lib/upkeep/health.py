@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from skill_lib.capture.model import ChatEndpoint, model_named
@@ -14,6 +14,7 @@ from skill_lib.notes.notebook import Notebook
 from skill_lib.search import Library
 from skill_lib.search.scanner import scan
 from skill_lib.store import layout, limits, sync
+from skill_lib.store.disk import file_stamp
 from skill_lib.store.errors import MemorySystemError, Unreadable, named_os_errors
 from skill_lib.store.host import Check, Problem
 from skill_lib.store.lock import is_held
@@ -226,6 +227,11 @@ def _check_index(library: Library) -> Check:
 def _fault_in(workspace: Workspace, path: str) -> Problem | None:
     if sync.is_conflict_copy(workspace.root, path):
         return named_problem(workspace.words, "conflict_copy", path)
+    return _fault_in_text(workspace, path, (file_stamp(f"{workspace.root}/{path}"), workspace.words.lang))
+
+
+@lru_cache(maxsize=10_000)  # looking for secrets in 4 MB takes a second, and the page asks again and again
+def _fault_in_text(workspace: Workspace, path: str, _version: object) -> Problem | None:
     try:
         lines = lines_of(workspace.read(path))
     except MemorySystemError as error:

@@ -27,6 +27,8 @@ from skill_lib.store.phrase import Phrase
 from skill_lib.store.workspace import Progress
 
 _BATCH_TURNS, _BATCH_CHARS = 500, 2_000_000  # more is quicker, and is more to do again after a kill
+# The embedding model tells changes better, and makes an import several times as slow and as large in memory.
+_EMBEDDED_BYTES = 10_000_000
 _REPLY_END_CHARS = 600  # the log keeps a reply's start, and capture reads the question at its end
 
 Stages = Callable[[str], AbstractContextManager[Progress | None]]  # a progress bar for each label
@@ -46,7 +48,7 @@ class _Import:
     def __init__(self, library: Library, spool: sqlite3.Connection, stages: Stages, *, dry_run: bool) -> None:
         self._library, self._workspace, self._spool = library, library.workspace, spool
         self._stages, self._is_dry = stages, dry_run
-        self._done = Imported(dry_run)
+        self._done, self._bytes = Imported(dry_run), 0
 
     def run(self, file: Path) -> Imported:
         workspace, done = self._workspace, self._done
@@ -58,7 +60,9 @@ class _Import:
         def is_ours(entry: Entry) -> bool:
             return str(entry.source).startswith(f"{ledger.source} ")
 
-        judge = Judge(None, workspace.warn)
+        judge = Judge(
+            self._library.finder.embedder if self._bytes <= _EMBEDDED_BYTES else None, workspace.warn
+        )
         learning = Learning(self._library, judge, is_ours, done.first or workspace.now().date())
         if not self._is_dry:
             ledger.begin(f"{done.service}, {done.first} – {done.last}")
@@ -80,7 +84,10 @@ class _Import:
         """Returns a name that is the same for as long as the export is."""
         done, reached, name = self._done, reached_before(self._workspace), ""
         self._spool.execute("CREATE TABLE turns (time REAL, chat, text, before, reply)")
-        for chat in map(read_chat, conversations_in(file, progress)):
+        for conversation, position, self._bytes in conversations_in(file):
+            if progress:
+                progress(position, self._bytes)
+            chat = read_chat(conversation)
             if chat is None:
                 done.skipped += 1
                 continue

@@ -14,7 +14,6 @@ import ijson
 from skill_lib.store.errors import BadInput, OverLimit, Unreadable
 from skill_lib.store.limits import CONVERSATION_BYTES, EXPORT_NESTING
 from skill_lib.store.phrase import Phrase
-from skill_lib.store.workspace import Progress
 
 _PART = re.compile(r"(?i)(?:^|/)conversations(?:-\d+)?\.json$")  # a large export has several
 _BUFFER_BYTES = 1 << 18
@@ -23,7 +22,8 @@ _DOWNLOAD_AGAIN = "Download the export again. Nothing was imported."
 GIVE_AN_EXPORT = "Give the zip that ChatGPT or Claude sent, or the conversations.json in it."
 
 
-def conversations_in(file: Path, progress: Progress | None) -> Iterator[object]:
+def conversations_in(file: Path) -> Iterator[tuple[object, int, int]]:
+    """Each with how many bytes have been read, and of how many."""
     with ExitStack() as stack:
         try:
             parts = _parts(file, stack)
@@ -31,9 +31,7 @@ def conversations_in(file: Path, progress: Progress | None) -> Iterator[object]:
             for part, size in parts:
                 with part.open("rb") as stream:
                     for conversation in _items(_Bounded(stream, file), file):
-                        yield conversation
-                        if progress:
-                            progress(done + stream.tell(), total)
+                        yield conversation, done + stream.tell(), total
                 done += size
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise Unreadable(
