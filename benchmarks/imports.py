@@ -25,10 +25,11 @@ TURNS, REPLY_LINES = 6, 25
 
 
 def given_after(imported: float, mode: str) -> tuple[float, ...]:
-    """That first share of each test life is imported after the rest is lived. Then its last probes are asked."""
+    """That first share of each test life is imported after the rest is lived, and before its last probes."""
     found = defaultdict(list)
     for life in map(labelled.read, sorted(LIVES.glob("test-*"))):
-        events = life["events"]
+        last_probe = max(at for at, event in enumerate(life["events"]) if "ask" in event)
+        events = life["events"][: last_probe + 1]
         turns = [event for event in events if "say" in event]
         old, end = turns[: round(imported * len(turns))], events.index(turns[-1])
         with lives.owner_of(life, mode) as owner:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import urllib.request
 from contextlib import suppress
@@ -10,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from scripts.check import BROWSERS
 from skill_lib import Memory
 from skill_lib.capture.facts import take_turns
 from skill_lib.cli import cli
@@ -226,6 +228,16 @@ def known(memory, root):
         return "\n".join([(root / "MEMORY.md").read_text("utf-8"), given.system, given.beside])
 
     return ask
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        program = next(filter(None, map(shutil.which, BROWSERS)))
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
 @pytest.fixture

@@ -30,7 +30,7 @@ VENDOR = PACK / "vendor"
 # With these every command but a few can run, as it does after an update until the rest is installed.
 _ESSENTIAL = ("click", "jieba", "jinja2", "json5")
 _MODULES = {
-    BASE: (*_ESSENTIAL, "bottle", "frontmatter", "httpx2", "ijson", "socksio"),
+    BASE: (*_ESSENTIAL, "bottle", "frontmatter", "httpx2", "socksio"),
     MCP: ("mcp", "mcp_types"),  # the SDK before version 2 lacks the second
     SEMANTIC: (
         "chromadb",

@@ -143,7 +143,9 @@ class Agenda(EntryLog):
         entries = list(dropwhile(lambda entry: last_day(entry) < since - _LATELY, entries))
         gone = self._corrections.superseded()
         threads = Threads(entries, gone)
-        for entry in entries:
+        for entry in {
+            (entry.text, entry.when): entry for entry in entries
+        }.values():  # once, if it moved back
             if last_day(entry) >= since and entry.tag != CANCELLED and not _IS_OFF.match(entry.text):
                 thread = threads.of(entry)
                 if thread[0].text == entry.text and not (gone.has(entry.text) or gone.has(_with_day(entry))):
@@ -151,7 +153,7 @@ class Agenda(EntryLog):
 
     def _told_apart(self, events: list[Entry]) -> list[Entry]:
         """Where "Swimming" was typed for several days, a change must name only one of them."""
-        typed = Counter(entry.text for entry in self.written() if not entry.source)
+        typed = Counter(text for text, _ in {(e.text, e.when) for e in self.written() if not e.source})
         return [e._replace(text=_with_day(e)) if e.when and typed[e.text] > 1 else e for e in events]
 
     def _dated(self, entry: Entry) -> Entry:

@@ -85,7 +85,8 @@ def changes(memory: Memory, _: Query) -> dict[str, Any]:
 
 def _change(memory: Memory, record: Record) -> Change:
     say, lines = memory.workspace.say, list[tuple[str, str]]()
-    for each in memory.changed_text(record):
+    changed = memory.changed_text(record)
+    for each in [each for each in changed if not each.file.startswith(layout.HANDOFFS)] or changed:
         lines += [("", f"{each.file} → {each.moved_to}")] * bool(each.moved_to)
         lines += [("-", own_text(split_quote(text)[0])) for text in each.removed[: _LINES + 1]]
         for text, was in map(split_quote, each.added[: _LINES + 1]):

@@ -15,7 +15,7 @@ function tell(text) {
 }
 
 /** Whether the view was swapped in. A newer look takes an older one's place; an edit always ends. */
-async function load(address, body) {
+async function load(address, body, form) {
   loading?.abort();
   loading = body ? null : new AbortController();
   try {
@@ -24,9 +24,13 @@ async function load(address, body) {
     if (!response.headers.get("Content-Type").startsWith("text/html")) return tell(text);
     const next = new DOMParser().parseFromString(text, "text/html");
     const open = [...document.querySelectorAll("details[open][id]")].map((each) => each.id);
+    const drafts = [...document.querySelectorAll("details[id] textarea")]
+      .filter((field) => field.value !== field.defaultValue && !(response.ok && field.form === form))
+      .map((field) => [field.closest("details").id, field.value]);
     for (const id of ["views", "view"]) part(id).replaceWith(next.getElementById(id));
     part("notice").replaceChildren(...next.getElementById("notice").childNodes);
     for (const id of open) part(id)?.setAttribute("open", "");
+    for (const [id, value] of drafts) if (part(id)) part(id).querySelector("textarea").value = value;
     return true;
   } catch (error) {
     if (error.name !== "AbortError") tell(document.body.dataset.unreachable);
@@ -41,7 +45,7 @@ async function edit(form, button) {
   if (document.body.ariaBusy) return; // a double click is one edit
   document.body.ariaBusy = "true";
   if (!form.closest("dialog")) opener = form.closest("details")?.id;
-  const isShown = await load(form.getAttribute("action"), new URLSearchParams(new FormData(form, button)));
+  const isShown = await load(form.getAttribute("action"), new URLSearchParams(new FormData(form, button)), form);
   document.body.ariaBusy = null;
   if (!isShown) return;
   const question = document.querySelector("dialog");

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import urllib.error
 import urllib.request
 from pathlib import Path
 from typing import NamedTuple
@@ -235,6 +236,15 @@ class Gateway:
         request = json.dumps({"port": self.port, "method": method, "params": params, **connection})
         command = [self.tools.node, Path(__file__).with_name("client.mjs"), request]
         return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+
+    def get(self, path, headers=()):
+        """The status and the text."""
+        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", headers=dict(headers))
+        try:
+            with DIRECT.open(request, timeout=90) as answer:
+                return answer.status, answer.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
 
     def post(self, path, body, headers=()):
         """Call one of the gateway's HTTP APIs."""

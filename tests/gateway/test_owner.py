@@ -120,6 +120,13 @@ def test_a_voice_note_is_captured_and_a_models_thoughts_are_not(host, on_wechat)
     )
 
 
+def test_a_teams_gateway_does_not_show_the_page(host):
+    headers = {"x-forwarded-user": GUEST, "x-forwarded-for": "192.0.2.7", "origin": TEAM_SITE}
+    status, text = host.get("/plugins/memory-system/main/known", headers)
+
+    assert status == 403 and "does not show who its owner is" in text
+
+
 @pytest.mark.parametrize("method", ["chat.send", "agent"])
 @pytest.mark.parametrize(("user", "topic"), [(ADMIN, "Prune the pear trees"), (GUEST, "Remember the zebra")])
 def test_in_a_teams_web_chat_a_guest_is_a_stranger(host, user, topic, method):

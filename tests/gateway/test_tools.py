@@ -2,9 +2,12 @@
 
 import json
 import re
+import urllib.error
 
 import pytest
+from playwright.sync_api import expect
 
+from .harness import SECRET
 from .loopback import wait_for
 from .model import tool
 from .served import all_notes, is_live, logged, mem, new_session, note, set_up, state, stored
@@ -36,6 +39,7 @@ def host(gateway):
     coder = {"workspace": str(gateway.home / "coder"), "model": f"{name}/private"}
     agents = {"main": {"default": True, "workspace": str(gateway.workspace)}, "coder": coder}
     gateway.configure({"agents": {"entries": agents}, "models": models, "tools": {"profile": "coding"}})
+    gateway.configure({"gateway": {"controlUi": {"enabled": True}}})
     gateway.link_plugin()
     gateway.start()
     assert is_live(gateway) == {"hooks": True, "worker": True, "fault": None}
@@ -181,3 +185,35 @@ def test_the_command_asks_that_agents_own_model_through_the_plugin(host):
     assert json.loads(mem(host, "reflect", "--json", workspace=coder))["messages"] == 1
     assert reflections(host)[-1].body["model"] == "private"
     assert not list(coder.glob(".memory-system/cache/questions/*"))
+
+
+@pytest.mark.browser
+def test_the_page_is_a_tab_of_the_control_ui_that_only_reads(host, browser):
+    mem(host, "observe", "I play the cello", "--tag", "profile")
+    site, page = f"http://127.0.0.1:{host.port}", browser.new_page()
+    page.route(lambda url: not url.startswith(site), lambda route: route.abort())
+    page.set_default_timeout(120_000)
+    page.goto(f"{site}/#token={SECRET}")
+    page.get_by_role("link", name="Memory · main").click()
+    tab = page.frame_locator("iframe.plugin-tab-embed__frame")
+
+    expect(tab.locator("#profile")).to_contain_text("I play the cello", timeout=120_000)
+    assert tab.locator("form[method=post]").count() == 0
+    tab.locator("#q").fill("cell")
+    tab.locator("#q").press("Enter")
+    expect(tab.locator("#found")).to_contain_text("cello", timeout=60_000)
+    tab.get_by_role("link", name="Try it").click()
+    tab.locator("#message").fill("What do I play?")
+    tab.get_by_role("button", name="Show me").click()
+    expect(tab.locator("#system")).to_contain_text("cello", timeout=60_000)
+    page.close()
+
+
+def test_the_tab_needs_the_gateways_login_and_shows_each_agent_its_own(host):
+    mem(host, "observe", "I collect stamps", "--tag", "profile")
+    tab, login = "/plugins/memory-system/{}/known".format, {"Authorization": f"Bearer {SECRET}"}
+
+    assert "stamps" in host.get(tab("main"), login)[1] and "stamps" not in host.get(tab("coder"), login)[1]
+    assert [host.get(tab("main"))[0], host.get(tab("nobody"), login)[0]] == [401, 404]
+    with pytest.raises(urllib.error.HTTPError, match="405"):
+        host.post(tab("main"), {})

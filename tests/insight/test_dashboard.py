@@ -1,22 +1,9 @@
-import shutil
 from pathlib import Path
 
 import pytest
 
-from scripts.check import BROWSERS
-
 MARKUP = '</pre></title><script>document.title="x"</script><img src=x onerror="alert(1)">'
 SECTIONS = ["health", "brief", "room", "activity", "topics", "graph", "saved", "recalled"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        program = next(filter(None, map(shutil.which, BROWSERS)))
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
 
 
 @pytest.fixture

@@ -30,6 +30,10 @@ NUMBERS = [-1, 0, 1, 1000, 3660, 100_000, 10**9]  # a range is described by whic
 KEYED_BY_DATA = {"$.types", "$.tags", "$.sources", "$.skipped"}
 OPAQUE = {"$.fields", "$[].steps"}  # of a lesson and of a change: how they are stored
 CHAT = "User: Remember that my locker code word is heron\nAssistant: Noted.\n"
+EXPORT = [
+    {"created_at": f"{date.today()}T00:30", "chat_messages": [{"sender": "human", "text": text}]}
+    for text in ("I'm allergic to penicillin", "I have a dentist appointment next Friday at 3pm")
+]
 
 
 # Commands
@@ -236,6 +240,8 @@ def keep_up(run):
     run("restore", saved["path"])
     run("history")
     run("undo")
+    run.write("conversations.json", json.dumps(EXPORT))
+    run("import", run.root / "conversations.json")
 
 
 def install(run, programs):

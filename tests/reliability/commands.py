@@ -1,7 +1,7 @@
 """One use of every command that works on a workspace alone."""
 
 # These need a host, or never end.
-NOT_HERE = {"setup", "schedule", "worker"}
+NOT_HERE = {"setup", "schedule", "worker", "ui", "mcp"}
 
 READING = [
     ["version"],

@@ -16,6 +16,7 @@ from skill_lib.capture.facts import take_turns
 from skill_lib.cli import cli
 from skill_lib.store.host import Turn
 from skill_lib.store.places import PACK
+from tests.capture.exports import chatgpt, saved
 from tests.reliability.commands import ADDING, NOT_HERE, READING
 
 # Set it to heavy or tenfold to try those; they take minutes.
@@ -67,6 +68,7 @@ def test_no_command_changes_a_byte_that_is_not_ours(
         '[{"op": "fact", "quote": "my accountant is Farida Malik", "kind": "who"}]'
     )
     assert "Farida" in use("reflect", "--apply", tmp_path / "reply").stdout
+    use("import", saved(tmp_path / "export.zip", chatgpt("2024-05-06", "I'm allergic to penicillin")))
     use("forget", "--match", "zeppelin", "--execute")
     after = snapshot()
     assert [path for path, data in theirs.items() if not after[path].startswith(data)] == []

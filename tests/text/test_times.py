@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from benchmarks.dates import labelled, read
-from skill_lib.text.times import Time, times_in, with_dates, without_dates
+from skill_lib.text.times import Time, times_in, with_dates, without_dates, without_times
 
 WEDNESDAY = date(2026, 3, 4)
 DEVELOPMENT = [case for case in labelled() if case.group.startswith("development")]
@@ -129,3 +129,16 @@ def test_a_second_weekday_is_in_the_week_of_the_first(text):
 def test_a_move_within_a_month_is_no_span(text):
     [time] = times_in(text, date(2026, 3, 2))
     assert (time.first, time.last) == (date(2026, 3, 29), date(2026, 3, 29))
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Dentist is on Friday at 3pm", "Dentist"),
+        ("Dentist (2026-03-12 10:30)", "Dentist"),
+        ("Flight to Paris 12-15 March", "Flight to Paris"),
+        ("下周二下午三点去看牙", "去看牙"),
+    ],
+)
+def test_an_events_words_without_its_times(text, left):
+    assert without_times(text, date(2026, 3, 4)) == left

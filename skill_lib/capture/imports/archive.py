@@ -1,6 +1,7 @@
 """The conversations in a data export, one at a time: from its zip, its unpacked folder or its JSON."""
 
-import codecs
+import io
+import json
 import re
 import zipfile
 import zlib
@@ -9,15 +10,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-import ijson
-
 from skill_lib.store.errors import BadInput, OverLimit, Unreadable
-from skill_lib.store.limits import CONVERSATION_BYTES, EXPORT_NESTING
+from skill_lib.store.limits import CONVERSATION_CHARS
 from skill_lib.store.phrase import Phrase
 
 _PART = re.compile(r"(?i)(?:^|/)conversations(?:-\d+)?\.json$")  # a large export has several
-_BUFFER_BYTES = 1 << 18
-_DEPTHS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_DECODER, _NEXT_ITEM = json.JSONDecoder(), re.compile(r"[^\s,]")
+_BUFFER_CHARS = 1 << 20
+_TOKEN_CHARS = 16  # an error this near the buffer's end may be only a word or an escape that it cuts
 _DOWNLOAD_AGAIN = "Download the export again. Nothing was imported."
 GIVE_AN_EXPORT = "Give the zip that ChatGPT or Claude sent, or the conversations.json in it."
 
@@ -29,14 +29,26 @@ def conversations_in(file: Path) -> Iterator[tuple[object, int, int]]:
             parts = _parts(file, stack)
             done, total = 0, sum(size for _, size in parts)
             for part, size in parts:
-                with part.open("rb") as stream:
-                    for conversation in _items(_Bounded(stream, file), file):
+                with part.open("rb") as stream, io.TextIOWrapper(stream, "utf-8-sig") as text:
+                    for conversation in _items(text, file):
                         yield conversation, done + stream.tell(), total
                 done += size
+        except BadInput:
+            raise
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise Unreadable(
                 Phrase("{path} is a cut-off or damaged zip.", path=file), _DOWNLOAD_AGAIN
             ) from error
+        except UnicodeDecodeError as error:
+            raise Unreadable(Phrase("{path} is not UTF-8 text.", path=file), GIVE_AN_EXPORT) from error
+        except ValueError as error:
+            raise Unreadable(
+                Phrase("The JSON in {path} is cut off or damaged.", path=file), _DOWNLOAD_AGAIN
+            ) from error
+        except RecursionError:
+            raise OverLimit(
+                Phrase("{path} is nested far deeper than any export.", path=file), GIVE_AN_EXPORT
+            ) from None
         except RuntimeError as error:  # how zipfile tells of a password, or of a compression that it lacks
             cause = Phrase("{path} has a password, or is packed in an unusual way.", path=file)
             raise Unreadable(cause, "Unpack it, and give the folder.") from error
@@ -61,43 +73,28 @@ def _parts(file: Path, stack: ExitStack) -> list[tuple[Path | zipfile.Path, int]
     return parts
 
 
-class _Bounded:
-    """Stops before one conversation can fill the memory."""
-
-    def __init__(self, stream: IO[bytes], file: Path) -> None:
-        self._stream, self._file = codecs.EncodedFile(stream, "utf-8", "utf-8-sig"), file
-        self.room = CONVERSATION_BYTES
-
-    def read(self, size: int) -> bytes:
-        if self.room < 0:
-            cause = "A conversation in {path} has over {limit:,} bytes."
-            fix = "Delete that chat where it was held, and export again."
-            raise OverLimit(Phrase(cause, path=self._file, limit=CONVERSATION_BYTES), fix)
-        self.room -= size
-        return self._stream.read(size)
-
-
-def _items(stream: _Bounded, file: Path) -> Iterator[object]:
-    """`ijson.items` would do, but its time grows with the square of the nesting."""
-    events, depth, builder = ijson.basic_parse(stream, buf_size=_BUFFER_BYTES), 0, ijson.ObjectBuilder()
-    has_begun = False
-    try:
-        if not (has_begun := next(events)[0] == "start_array"):
-            raise BadInput(Phrase("{path} is not a list of conversations.", path=file), GIVE_AN_EXPORT)
-        for event, value in events:
-            if (depth := depth + _DEPTHS.get(event, 0)) > EXPORT_NESTING:
-                cause = Phrase("{path} is nested over {limit} deep.", path=file, limit=EXPORT_NESTING)
-                raise OverLimit(cause, GIVE_AN_EXPORT)
-            if depth >= 0:
-                builder.event(event, value)
-            if not depth:
-                yield builder.value
-                builder, stream.room = ijson.ObjectBuilder(), CONVERSATION_BYTES
-    except UnicodeDecodeError as error:
-        raise Unreadable(Phrase("{path} is not UTF-8 text.", path=file), GIVE_AN_EXPORT) from error
-    except ijson.JSONError as error:
-        if not has_begun:
-            raise BadInput(Phrase("{path} is neither a zip nor JSON.", path=file), GIVE_AN_EXPORT) from error
-        raise Unreadable(
-            Phrase("The JSON in {path} is cut off or damaged.", path=file), _DOWNLOAD_AGAIN
-        ) from error
+def _items(text: IO[str], file: Path) -> Iterator[object]:
+    """Of the list that the text is. ijson gives up on half an emoji, which a chat may have."""
+    buffer, at = text.read(_BUFFER_CHARS).lstrip(), 1
+    if buffer.startswith("{"):
+        raise BadInput(Phrase("{path} is not a list of conversations.", path=file), GIVE_AN_EXPORT)
+    if not buffer.startswith("["):
+        raise BadInput(Phrase("{path} is neither a zip nor JSON.", path=file), GIVE_AN_EXPORT)
+    while True:
+        at = found.start() if (found := _NEXT_ITEM.search(buffer, at)) else len(buffer)
+        if buffer.startswith("]", at):
+            return
+        try:
+            item, at = _DECODER.raw_decode(buffer, at)
+            yield item
+        except json.JSONDecodeError as error:
+            may_go_on = error.msg.startswith("Unterminated") or len(buffer) - error.pos < _TOKEN_CHARS
+            buffer, at = buffer[at:], 0
+            if may_go_on and len(buffer) >= CONVERSATION_CHARS:
+                cause = "A conversation in {path} has over {limit:,} characters."
+                fix = "Delete that chat where it was held, and export again."
+                raise OverLimit(Phrase(cause, path=file, limit=CONVERSATION_CHARS), fix) from None
+            wanted = min(max(len(buffer), _BUFFER_CHARS), CONVERSATION_CHARS - len(buffer))
+            if not (may_go_on and (more := text.read(wanted))):
+                raise
+            buffer += more

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from skill_lib.store.host import Turn
@@ -116,5 +115,5 @@ def _turns(messages: Iterator[_Message], began: object) -> list[Turn]:
 
 
 def _time(value: object) -> datetime | None:
-    when = parse_time(float(value) if isinstance(value, Decimal) else value)
+    when = parse_time(value)
     return when and when.replace(tzinfo=when.tzinfo or timezone.utc)
