@@ -29,7 +29,6 @@ class Effect(NamedTuple):
     changes: float = 0.0  # the chance that it replaces a fact
     is_repeat: bool = False
     beside: Entry | None = None  # a fact that it may change, however unlikely: they then stand together
-    of: Entry | None = None  # the fact that it repeats, or is likeliest to replace
 
 
 class Known:
@@ -49,10 +48,14 @@ class Known:
         self._index(entry)
         self._back.add(identity(entry.text))
 
-    def effect_of(self, said: Statement, when: datetime, source: str) -> Effect:
-        """`when` has the owner's zone. A fact is not changed by its own message, nor by an older one."""
+    def earlier(self, said: Statement, when: datetime, source: str) -> dict[str, Entry]:
+        """What it may change, by text: nothing from its own message, nor from a later one."""
         stamp = when.replace(tzinfo=None)
-        earlier = {e.text: e for e in self._near(said) if e.source != source and (e.when or stamp) <= stamp}
+        return {e.text: e for e in self._near(said) if e.source != source and (e.when or stamp) <= stamp}
+
+    def effect_of(self, said: Statement, when: datetime, source: str) -> Effect:
+        """`when` has the owner's zone."""
+        earlier = self.earlier(said, when, source)
         if not (links := self._judge.links(earlier, said)):
             return Effect()
         links = {text: _by_a_name(link, text, said) for text, link in links.items()}
@@ -63,14 +66,14 @@ class Known:
                 link.repeats > _REPEAT and link.replaces < _NO_REPEAT and figures <= meaning(text).figures
             )
             if is_same and (changed == text or chance < _SURE):
-                return Effect(is_repeat=True, of=earlier[text])
+                return Effect(is_repeat=True)
         near = max(links, key=lambda text: _nearness(links[text]))
         beside = earlier[near] if _nearness(links[near]) > _POSSIBLE else None
         if chance > _SURE and said.reading.changes > _SAYS_SO:
             marks = self._corrections.replacing([changed], said.text, when)
         else:
             marks = Marks(follows=(identity(changed),) if chance > LIKELY else ())
-        return Effect(marks, chance, beside=beside, of=earlier[changed])
+        return Effect(marks, chance, beside=beside)
 
     def _index(self, entry: Entry) -> None:
         self._facts.append(entry)

@@ -1,5 +1,6 @@
 """What memory holds about the owner, each fact with its id, its exchange and what it replaced."""
 
+from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from skill_lib.notes.kinds import ENTRY_HOMES
 from skill_lib.notes.tasks import Task
 from skill_lib.notes.threads import has_ended
 from skill_lib.search import Library
-from skill_lib.search.hits import Chunk, Hit, Trait
+from skill_lib.search.hits import Hit, Trait
 from skill_lib.store import layout
 from skill_lib.store.errors import NotFound
 from skill_lib.store.limits import AGENDA_DAYS
@@ -21,8 +22,6 @@ from skill_lib.text.markdown import lines_of
 from skill_lib.text.secrets import redact
 
 _CLOSED_LATELY = timedelta(days=30)
-
-Place = tuple[str, int]  # a path and a line
 
 
 class Fact(NamedTuple):
@@ -47,6 +46,13 @@ class Fact(NamedTuple):
         if not entry.is_captured:
             return "note"
         return "import" if entry.is_imported else "chat" if entry.is_guessed else "model"
+
+    @property
+    def fixed_as(self) -> str:
+        """Why a correction would not reach it, or empty."""
+        if self.path in (layout.INDEX, layout.PROFILE):
+            return "theirs"
+        return "checkbox" if self.entry.text.startswith("[ ]") else ""
 
     @property
     def said(self) -> datetime | None:
@@ -80,10 +86,10 @@ class Overview:
             hits = [chunk.as_hit() for chunk in chunks if not chunk.traits & (Trait.HEADING | Trait.NAME)]
             return Listing(self.of_hits(hits[start : start + count]), len(hits))
         entries = self._workspace.timeline.in_order(note.entries(), lambda entry: entry.when)[::-1]
-        newest: dict[str, Entry] = {}
+        newest: dict[object, Entry] = {}
         for entry in entries:
             if self._threads.of(entry)[0].text == entry.text and not gone.has(entry.text):
-                newest.setdefault(entry.text, entry)
+                newest.setdefault(entry.text if entry.when else entry, entry)
         shown = list(newest.values())[start : start + count]
         paths = [note.path, self._library.archive.kept_from(note.path)]
         return Listing(self._facts([(self._path_of(entry, paths), entry) for entry in shown]), len(newest))
@@ -91,12 +97,8 @@ class Overview:
     def events(self) -> list[tuple[Event, Fact]]:
         today = self._workspace.now().date()
         events = self._library.events.between(today, today + timedelta(AGENDA_DAYS))
-        entries = [self._entry_at(event.path, event.line)._replace(text=event.text) for event in events]
-        facts = self._facts([(event.path, entry) for event, entry in zip(events, entries, strict=True)])
-        return [
-            (event, fact._replace(earlier=[Entry(event.earlier)] * bool(event.earlier)))
-            for event, fact in zip(events, facts, strict=True)
-        ]
+        facts = self._facts([(event.path, self._entry_at(event.path, event.line)) for event in events])
+        return [(event, _as_event(fact, event)) for event, fact in zip(events, facts, strict=True)]
 
     def closed_tasks(self) -> list[Task]:
         since = self._workspace.now().replace(tzinfo=None) - _CLOSED_LATELY
@@ -106,7 +108,7 @@ class Overview:
         return list(newest.values())
 
     def of_hits(self, hits: list[Hit]) -> list[Fact]:
-        return self._facts([(hit.source, self._entry_of(hit)) for hit in hits], [hit.id for hit in hits])
+        return self._facts([(hit.source, self._entry_of(hit)) for hit in hits], hits)
 
     def fact(self, hit_id: str) -> Fact | None:
         """None if no line that still holds has just that id."""
@@ -117,34 +119,43 @@ class Overview:
         held = self._chunks(held=True, paths=[path])
         return next(iter(self.of_hits([chunk.as_hit() for chunk in held if chunk.id == hit_id])), None)
 
-    def _facts(self, found: list[tuple[str, Entry]], ids: list[str] | None = None) -> list[Fact]:
-        if ids is None:
-            chunks = self._chunks(paths={path for path, _ in found})
-            first: dict[Place, Chunk] = {(chunk.source, chunk.line): chunk for chunk in reversed(chunks)}
-            ids = [chunk.id if (chunk := first.get((path, entry.line))) else "" for path, entry in found]
+    def _facts(self, found: list[tuple[str, Entry]], hits: Sequence[Hit | None] = ()) -> list[Fact]:
+        if not hits:
+            chunks = reversed(self._chunks(paths={path for path, _ in found}))
+            first = {(chunk.source, chunk.line): chunk for chunk in chunks}
+            hits = [(chunk := first.get((path, entry.line))) and chunk.as_hit() for path, entry in found]
         exchanges = self._library.conversation.exchanges([entry for _, entry in found])
         return [
-            self._fact(hit_id, path, entry, exchanges.get(entry.source or "", []))
-            for hit_id, (path, entry) in zip(ids, found, strict=True)
+            self._fact(hit, path, entry, exchanges.get(entry.source or "", []))
+            for hit, (path, entry) in zip(hits, found, strict=True)
         ]
 
-    def _fact(self, hit_id: str, path: str, entry: Entry, exchange: list[Entry]) -> Fact:
+    def _fact(self, hit: Hit | None, path: str, entry: Entry, exchange: list[Entry]) -> Fact:
         line = self._line(path, entry.line)
         newest, *earlier = map(_masked, self._threads.of(entry))
-        is_newest = newest.text == redact(entry.text)
+        is_newest, text = newest.text == redact(entry.text), redact(entry.text)
+        if hit and path != layout.AGENDA and (subject := self._subject(hit, line)):
+            text = f"{subject}{self._workspace.say('notes.colon')}{text}"
+        today = self._workspace.now().date()
         return Fact(
-            hit_id,
-            digest(line + self._threads.of(parse_entry(line))[0].text),
-            redact(entry.text),
-            path,
-            entry,
-            list(map(_masked, exchange)),
-            redact(entry.marks.was),
-            earlier if is_newest else [],
-            None if is_newest else newest,
-            wording(entry.text) in self._pinned,
-            path in ENTRY_HOMES and path != layout.AGENDA and has_ended(entry, self._workspace.now().date()),
+            id=hit.id if hit else "",
+            version=digest(line + self._threads.of(parse_entry(line))[0].text),
+            text=text,
+            path=path,
+            entry=entry,
+            exchange=list(map(_masked, exchange)),
+            replaced=redact(entry.marks.was),
+            earlier=earlier if is_newest else [],
+            later=None if is_newest else newest,
+            is_pinned=wording(text) in self._pinned,
+            has_ended=path in ENTRY_HOMES and path != layout.AGENDA and has_ended(entry, today),
         )
+
+    def _subject(self, hit: Hit, line: str) -> str:
+        """The heading over a hand-written line: "lives in Boise" says little without it."""
+        title = "" if line.startswith("|") else hit.heading.rpartition(" > ")[2]
+        is_the_notes = f"# {title}" in self._lines[hit.source] or hit.source.startswith(layout.LESSONS)
+        return "" if parse_entry(line).when or is_the_notes or find_date(title) else title
 
     def _entry_of(self, hit: Hit) -> Entry:
         """A hit may be one sentence of its line, and take its day from its note."""
@@ -164,6 +175,12 @@ class Overview:
         if path not in self._lines:
             self._lines[path] = lines_of(self._workspace.read_what_can_be(path)[0])
         return "".join(self._lines[path][number - 1 : number])
+
+
+def _as_event(fact: Fact, event: Event) -> Fact:
+    """The page shows its day apart."""
+    text = redact(event.text).removesuffix(f" ({f'{event.day} {event.time}'.strip()})")
+    return fact._replace(text=text, earlier=[Entry(event.earlier)] * bool(event.earlier))
 
 
 def _masked(entry: Entry) -> Entry:

@@ -100,8 +100,8 @@ class Agenda(EntryLog):
             self._workspace.append(self.path, text_of(list(lines)), header=self.template + "\n")
 
     def plan(self, text: str, when: datetime) -> None:
-        """An event that the owner enters. Its text names no other day than its stamp."""
-        entry = Entry(rescheduled(checked(text), when), when)
+        """An event that the owner enters."""
+        entry = Entry(checked(text), when)
         with self._workspace.change("agenda add"):
             if not any((old.text, old.when) == (entry.text, when) for old in self.standing(when.date())):
                 self.enter([self._corrections.with_revival(entry._replace(when=None))._replace(when=when)])
@@ -171,7 +171,9 @@ class Agenda(EntryLog):
         if not named:
             return entry
         when = datetime.combine(named.first, time.fromisoformat(named.clock or "00:00"))
-        return entry._replace(when=when, marks=entry.marks._replace(until=str(named.last)))
+        return entry._replace(
+            when=when, marks=entry.marks._replace(until=entry.marks.until or str(named.last))
+        )
 
 
 def event_at(named: Time, text: str, today: date) -> Entry:
@@ -181,9 +183,15 @@ def event_at(named: Time, text: str, today: date) -> Entry:
     return Entry(text, when, marks=Marks(until=str(named.last) if named.last > first else ""))
 
 
-def rescheduled(text: str, when: datetime) -> str:
-    """An event's words with that day in place of any other, which tells it from its earlier self."""
-    return f"{without_times(text, when.date()) or text} ({when:%Y-%m-%d %H:%M})".replace(" 00:00)", ")")
+def rescheduled(event: Entry, when: datetime) -> str:
+    """Its words with that day in place of its own, which also tells it from its earlier self."""
+    start = event.when or when
+
+    def is_its_own(named: Time) -> bool:
+        return event.is_captured if named.is_relative else start.date() <= named.first <= last_day(event)
+
+    words = without_times(event.text, start.date(), is_its_own, clocks=start.time() != time())
+    return f"{words or event.text} ({when:%Y-%m-%d %H:%M})".replace(" 00:00)", ")")
 
 
 def coming_time(times: list[Time], today: date) -> Time | None:

@@ -58,9 +58,8 @@ class Corrections:
         if entry.when and self._workspace.local(entry.when) <= changes[-1].at:
             return entry
         revives = tuple(sorted({name for change in changes for name in names.intersection(change.replaces)}))
-        return entry._replace(
-            marks=entry.marks._replace(revives=revives, at=self._stamp_for(entry.when, revives=revives))
-        )
+        at = self._stamp_for(entry.when, entry.marks.replaces, revives)
+        return entry._replace(marks=entry.marks._replace(revives=revives, at=at))
 
     def revive(self, text: str, subject: str = "") -> None:
         self.note(self.with_revival(Entry(text), subject).marks)

@@ -130,7 +130,7 @@ class Handoffs(Note):
         """One from `closed_since`. It counts as written today, so that it is not filed again as idle."""
         progress = task.progress.text if task.progress else self._workspace.say("handoff.reopened")
         with self._workspace.change("handoff reopen"):
-            self._put(task.name, task._replace(progress=Entry(progress, self._now())), "command")
+            self._put(task.name, task._replace(progress=Entry(progress, self._now()), since=()), "command")
 
     def update(self, name: str, task: Task | None, origin: str = "") -> None:
         """The rolling update after a private turn: `task` takes the place of the card with that name."""

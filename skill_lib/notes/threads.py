@@ -23,14 +23,23 @@ class Threads:
         self._named: dict[str, Entry] = {}
         self._later: dict[str, Entry] = {}
         self._behind: dict[str, list[str]] = {}  # imported facts, by the newer one that they name
+        imported: list[tuple[Entry, str]] = []
         for entry in entries:
-            if entry.is_imported:
-                for name in (name for name in entry.marks.follows if name not in self._named):
-                    self._behind.setdefault(name, []).append(identity(entry.text))
-            self._later |= dict.fromkeys(self._earlier(entry), entry)
+            for name in (*entry.marks.follows, *entry.marks.replaces):
+                if entry.is_imported and name in entry.marks.follows and not self._is_dated(name):
+                    imported.append(
+                        (entry, name)
+                    )  # of a fact that is still to come, or was typed with no date
+                else:
+                    self._later[name] = entry
             for name in names_of(entry.text):
                 self._named[name] = entry
                 self._later.pop(name, None)  # said again, so it is the newest
+        for old, name in imported:
+            newer, own = self._named.get(name), identity(old.text)
+            if newer and self._named[own] is old and own not in self._later and self.of(newer)[0] is not old:
+                self._later[own] = newer
+                self._behind.setdefault(newer.text, []).append(own)
 
     def of(self, entry: Entry) -> list[Entry]:
         """The newest entry of its thread, and the last few before that."""
@@ -38,13 +47,13 @@ class Threads:
             entry = later
         thread = [entry]
         for each in thread:
-            names = (name for name in self._earlier(each) if self._later.get(name) is each)
+            earlier = (*each.marks.follows, *each.marks.replaces, *self._behind.get(each.text, ()))
+            names = (name for name in earlier if self._later.get(name) is each)
             thread += [old for name in names if (old := self._named.get(name)) and old not in thread]
         return [entry, *[old for old in thread[1:] if not self._gone.has(old.text)][:_MOST_EARLIER]]
 
-    def _earlier(self, entry: Entry) -> tuple[str, ...]:
-        imported = self._behind.get(identity(entry.text), ()) if self._behind else ()
-        return (*entry.marks.follows, *entry.marks.replaces, *imported)
+    def _is_dated(self, name: str) -> bool:
+        return name in self._named and bool(self._named[name].when)
 
 
 def as_told(thread: list[Entry], words: Words, today: date | None) -> str:

@@ -57,7 +57,8 @@ class Edits:
             before = [version_of_change(record) for record in memory.history(1)]
             edit()
             made = [new for new in map(version_of_change, memory.history(1)) if new not in before]
-        return Outcome(self._say(f"page.did_{action}"), made[0]) if made else Outcome(self._say("page.known"))
+        told = [f"did_{action}" if made else "known", *["masked"] * (redact(self._text) != self._text)]
+        return Outcome(" ".join(self._say(f"page.{key}") for key in told), "".join(made))
 
     def _add(self) -> None:
         if (tag := self._form.get("tag", "insight")) == PINNED:
@@ -80,7 +81,7 @@ class Edits:
         self._memory.core.add(fact.text, PINNED, fact.said)
 
     def _unpin(self) -> None:
-        self._memory.core.unpin(self._fact().entry.text)
+        self._memory.core.unpin(self._fact().text)
 
     def _move(self) -> None:
         self._memory.reschedule(self._event().id, self._when())
@@ -99,9 +100,10 @@ class Edits:
         memory, form, words = self._memory, self._form, self._memory.workspace.words
         hit_id, match = (None, form["match"]) if "match" in form else (self._fact().id, None)
         found = memory.forget(hit_id, match=match)
-        lines = [(line.path, redact(line.said)) for line in found.lines]
+        ours = memory.index_block.shown().split("\n")  # these are written anew, and keep their other facts
+        lines = [(line.path, redact(line.said)) for line in found.lines if line.text not in ours]
         if not lines:
-            return Outcome(self._say("cli.forget_nothing"))
+            return Outcome(" ".join([self._say("cli.forget_nothing"), *found.caveats(words)[:-1]]))
         if form.get("agreed") != (shown := digest(repr(lines))):
             question = Question(lines, found.caveats(words), {**form, "agreed": shown})
             return Outcome(self._say("page.stale") if "agreed" in form else "", question=question)

@@ -1,6 +1,7 @@
 """What each view shows, for its template in templates/page/."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from skill_lib.memory import Memory
@@ -84,7 +85,7 @@ def changes(memory: Memory, _: Query) -> dict[str, Any]:
 
 
 def _change(memory: Memory, record: Record) -> Change:
-    say, lines = memory.workspace.say, list[tuple[str, str]]()
+    title, lines = _title(memory, record.label), list[tuple[str, str]]()
     changed = memory.changed_text(record)
     for each in [each for each in changed if not each.file.startswith(layout.HANDOFFS)] or changed:
         lines += [("", f"{each.file} → {each.moved_to}")] * bool(each.moved_to)
@@ -93,13 +94,16 @@ def _change(memory: Memory, record: Record) -> Change:
             lines += [("-", was)] * bool(was) + [("+", own_text(text))]
     if len(lines) > _LINES:
         lines[_LINES:] = [("", "…")]
-    try:
-        title = say(f"page.change_{record.label.partition(' ')[0]}")
-    except KeyError:
-        title = say("page.change_other")
     return Change(
         record, version_of_change(record), title, [(sign, clip(text, _LINE_CHARS)) for sign, text in lines]
     )
+
+
+def _title(memory: Memory, label: str) -> str:
+    for key in (label.replace(" ", "_"), label.partition(" ")[0]):
+        with suppress(KeyError):
+            return memory.workspace.say(f"page.change_{key}")
+    return memory.workspace.say("page.change_other")
 
 
 def preview(memory: Memory, query: Query) -> dict[str, Any]:

@@ -6,7 +6,7 @@ for those see the phrase between « and » in its sentence, and a ¤ for every o
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
 from functools import cache, lru_cache
@@ -88,10 +88,11 @@ def without_dates(text: str) -> str:
     return "".join(pieces) + text[done:]
 
 
-def without_times(text: str, said: date) -> str:
-    """What happens, without when: "Dentist" for "Dentist on Friday at 3pm"."""
-    spans = [(time.start, time.end) for time in times_in(text, said)]
-    spans += [found.span() for _, rule in _rules("clocks") for found in rule.finditer(_plain(text))]
+def without_times(text: str, said: date, goes: Callable[[Time], bool] = bool, *, clocks: bool = True) -> str:
+    """What happens, without when: "Dentist" for "Dentist on Friday at 3pm". `goes` picks among the days."""
+    text = f" {text}"
+    spans = [(time.start, time.end) for time in times_in(text, said) if goes(time)]
+    spans += [at.span() for _, rule in _rules("clocks") if clocks for at in rule.finditer(_plain(text))]
     marked = (TAKEN if any(start <= at < end for start, end in spans) else c for at, c in enumerate(text))
     return " ".join(_TAKEN_OUT.sub("", "".join(marked)).split()).strip(" ,.，\u3002")
 

@@ -49,8 +49,9 @@ class Guesses:
         marks = entry.marks
         kind = "event" if path == layout.AGENDA else marks.kind if marks.kind in LASTING else "fact"
         change = self._say("why.sure") if marks.replaces else self._say("why.likely") if marks.follows else ""
+        change *= not entry.is_imported  # its link may name a newer fact
         return self._say(
-            "why.reflected" if marks.by == BY_MODEL else "why.heard",
+            "why.imported" if entry.is_imported else "why.reflected" if marks.by == BY_MODEL else "why.heard",
             words=entry.text[:_NAMED_BY] + "…" * (len(entry.text) > _NAMED_BY),
             kind=self._say(f"why.kind_{kind}") + change,
             place=f"{path}:{entry.line}",

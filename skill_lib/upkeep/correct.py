@@ -10,7 +10,16 @@ from skill_lib.capture.judge import Judge
 from skill_lib.notes.agenda import CANCELLED, TASK, coming_time, event_at, last_day, rescheduled
 from skill_lib.notes.conversation import OWNER
 from skill_lib.notes.core import ADDED, PINNED
-from skill_lib.notes.entries import Entry, checked_lines, copied_from, parse_entry, says, shown, wording
+from skill_lib.notes.entries import (
+    Entry,
+    checked_lines,
+    copied_from,
+    entries_of,
+    parse_entry,
+    says,
+    shown,
+    wording,
+)
 from skill_lib.notes.identity import subject_of
 from skill_lib.notes.kinds import ENTRY_HOMES, KINDS
 from skill_lib.notes.marks import QUOTED_CHARS, Marks
@@ -45,7 +54,9 @@ def reschedule(library: Library, hit_id: str, when: datetime | None) -> Correcte
         old = library.events.at(hit.line) if hit.source == layout.AGENDA else None
         if not (old and old.when):
             raise BadInput("That line is not an event of the agenda.", "`agenda` lists the events.")
-        text = rescheduled(old.text, when or old.when)
+        if old.tag == TASK and not when:
+            raise BadInput("That is the deadline of a task.", "Move it, or close the task.")
+        text = rescheduled(old, when or old.when)
         if not when:
             off = library.workspace.say("notes.cancelled", event=text)
             return correct(library, hit_id, off, Entry(off, old.when, CANCELLED))
@@ -155,6 +166,8 @@ def _as_the_brief_has_them(lines: list[Copy]) -> Iterator[str]:
             yield redact(line.said)
         elif not (markdown.is_filler(line.text) or subject_of(line.text, line.path)):
             yield redact(line.entry.text)
+            if line.text.startswith("|"):
+                yield from (redact(row.text) for row in entries_of(line.text))
     for task in parse_cards([line.text for line in lines if line.path == layout.HANDOFF])[1]:
         yield from (task.name, *(turn.text for turn in task.since))
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -47,7 +48,7 @@ def test_a_chinese_owner_is_told_in_chinese(memory, export, run, known):
     memory.configure("lang", "zh")
     done = run("import", export(claude("2024-05-06", "我对青霉素过敏，能吃头孢吗")))
 
-    assert "记下了" in done.stdout and "正在读取导出文件" in done.stderr and "青霉素过敏" in known("你好")
+    assert "记下了" in done.stdout and "读取导出文件" in done.stderr and "青霉素过敏" in known("你好")
 
 
 def test_chatgpts_kept_branch_is_followed_even_if_it_is_the_older(export, run, notes):
@@ -138,6 +139,37 @@ def test_an_old_fact_stands_behind_a_newer_one_that_was_there_first(
 
     (line,) = (line for line in known().splitlines() if "Bristol" in line)
     assert "Leeds" in line.partition(f"earlier: {BRISTOL}, 2024-05-06")[0]
+
+
+@pytest.mark.parametrize(
+    ("note", "now", "then"),
+    [
+        ("profile", "I live in Leeds", BRISTOL),
+        ("profile", "[2026-03-01] 我住在深圳", "我住在北京"),
+        ("preferences", "Always answer in English", "Always answer in French"),
+    ],
+)
+def test_so_it_does_where_the_change_was_never_told(memory, export, run, write, known, note, now, then):
+    write(f"memory/{note}.md", f"# Me\n- {now}\n")
+    run("import", export(chatgpt("2024-05-06", then)))
+
+    assert re.search(rf"{now[-5:]} \(.*earlier: {then}, 2024-05-06\)", known())
+
+
+def test_an_old_allergy_stands_beside_a_newer_one(memory, export, run, talk, known):
+    talk("I'm allergic to peanuts")
+    run("import", export(chatgpt("2024-05-06", ALLERGY)))
+
+    assert f"{ALLERGY} (2024-05-06)" in known()
+
+
+def test_a_fact_that_two_exports_hold_comes_back_with_the_one_that_stays(memory, export, run, told, known):
+    first = told("import", export(chatgpt("2024-05-06", ALLERGY)))["change"]
+    run("import", file := export(claude("2024-06-06", ALLERGY), name="claude.zip"))
+    run("undo", "--id", first)
+    run("import", file)
+
+    assert f"{ALLERGY} (2024-06-06)" in known()
 
 
 def test_an_old_change_does_not_hide_what_was_said_again_since(memory, export, run, talk, known):
@@ -294,7 +326,7 @@ WHOLE = json.dumps([chatgpt("2024-05-06", ALLERGY), chatgpt("2024-06-06", BRISTO
         (WHOLE[:-200].encode(), "cut off or damaged"),
         (WHOLE[:-1].encode(), "cut off or damaged"),
         (WHOLE.replace('"mapping"', "mapping").encode(), "cut off or damaged"),
-        (WHOLE.encode("utf-16"), "not UTF-8"),
+        (WHOLE.encode("utf-16"), "JSON in UTF-8"),
         (b"", "neither a zip nor JSON"),
         (b"<html>chat</html>", "neither a zip nor JSON"),
         (b'{"email": "lin@example.com"}', "not a list of conversations"),

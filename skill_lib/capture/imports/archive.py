@@ -18,6 +18,7 @@ _PART = re.compile(r"(?i)(?:^|/)conversations(?:-\d+)?\.json$")  # a large expor
 _DECODER, _NEXT_ITEM = json.JSONDecoder(), re.compile(r"[^\s,]")
 _BUFFER_CHARS = 1 << 20
 _TOKEN_CHARS = 16  # an error this near the buffer's end may be only a word or an escape that it cuts
+_NEITHER = "{path} is neither a zip nor JSON in UTF-8."
 _DOWNLOAD_AGAIN = "Download the export again. Nothing was imported."
 GIVE_AN_EXPORT = "Give the zip that ChatGPT or Claude sent, or the conversations.json in it."
 
@@ -40,7 +41,7 @@ def conversations_in(file: Path) -> Iterator[tuple[object, int, int]]:
                 Phrase("{path} is a cut-off or damaged zip.", path=file), _DOWNLOAD_AGAIN
             ) from error
         except UnicodeDecodeError as error:
-            raise Unreadable(Phrase("{path} is not UTF-8 text.", path=file), GIVE_AN_EXPORT) from error
+            raise Unreadable(Phrase(_NEITHER, path=file), GIVE_AN_EXPORT) from error
         except ValueError as error:
             raise Unreadable(
                 Phrase("The JSON in {path} is cut off or damaged.", path=file), _DOWNLOAD_AGAIN
@@ -58,7 +59,8 @@ def _parts(file: Path, stack: ExitStack) -> list[tuple[Path | zipfile.Path, int]
     """Each with its size."""
     parts: list[tuple[Path | zipfile.Path, int]]
     if file.is_dir():
-        parts = [(each, each.stat().st_size) for each in sorted(file.iterdir()) if _PART.search(each.name)]
+        inside = sorted(file.glob("conversations*")) or sorted(file.glob("*/conversations*"))
+        parts = [(each, each.stat().st_size) for each in inside if _PART.search(each.name)]
     elif stack.enter_context(file.open("rb")).read(2) == b"PK":  # `is_zipfile` says no to a cut-off one
         packed = stack.enter_context(zipfile.ZipFile(file))
         members = (member for member in packed.infolist() if _PART.search(member.filename))
@@ -79,7 +81,7 @@ def _items(text: IO[str], file: Path) -> Iterator[object]:
     if buffer.startswith("{"):
         raise BadInput(Phrase("{path} is not a list of conversations.", path=file), GIVE_AN_EXPORT)
     if not buffer.startswith("["):
-        raise BadInput(Phrase("{path} is neither a zip nor JSON.", path=file), GIVE_AN_EXPORT)
+        raise BadInput(Phrase(_NEITHER, path=file), GIVE_AN_EXPORT)
     while True:
         at = found.start() if (found := _NEXT_ITEM.search(buffer, at)) else len(buffer)
         if buffer.startswith("]", at):

@@ -18,6 +18,9 @@ from skill_lib.text.markdown import lines_of, text_of
 from skill_lib.text.terms import content_terms
 
 _OF_ANOTHER_AGENT = ("error", "feature")  # its mistakes, and what it could not do
+# "I live in Leeds" does not sound like a change if the move was never told. So for these kinds it is
+# enough to be on the same matter. Allergies and tastes add up.
+_ONE_AT_A_TIME, _SAME_MATTER = ("self", "who", "rule", "decided"), 0.5
 _MOST_NEWER = 2_000  # facts that are weighed against the imported ones
 
 
@@ -56,15 +59,12 @@ class Learning:
         known = Known(list(filter(self._is_ours, facts)), self._notebook.corrections, self._judge)
         links: dict[Entry, Entry] = {}
         for newer in [fact for fact in facts if not self._is_ours(fact)][-_MOST_NEWER:]:
-            effect = known.effect_of(
-                self._judge.read(newer.text), workspace.local(newer.when), newer.source or ""
-            )
-            if (
-                (old := effect.of)
-                and (effect.is_repeat or effect.changes > LIKELY)
-                and old.text != newer.text
-            ):
-                links.setdefault(old._replace(line=0), newer)
+            said = self._judge.read(newer.text)
+            earlier = known.earlier(said, workspace.local(newer.when), newer.source or "")
+            for text, link in self._judge.links(earlier, said).items():
+                is_single = earlier[text].marks.kind in _ONE_AT_A_TIME and link.same_matter > _SAME_MATTER
+                if text != newer.text and (is_single or max(link.replaces, link.repeats) > LIKELY):
+                    links.setdefault(earlier[text]._replace(line=0), newer)
 
         def linked(line: str) -> str:
             if not (newer := links.get(entry := parse_entry(line))):

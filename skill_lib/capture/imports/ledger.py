@@ -44,12 +44,13 @@ class Ledger:
         return next((each.id for each in records if self._marker in each.files and not each.undone), None)
 
     def take_back(self) -> None:
-        """Each step may be taken twice. The state goes first, so that no later run skips what is gone."""
+        """Each step may be taken twice. Every import loses its place, as one may have skipped these lines."""
         workspace, own = self._workspace, f"<!-- source: {self.source} #"
         lines = (line for path in _COPIES_IN for line in lines_of(workspace.read_or_skip(path)))
         origins = {parse_entry(line).source for line in lines if f"source: {COPIED_FROM}" in line}
         with alone(workspace), workspace.unjournalled():
-            workspace.remove(f"{layout.STATE}/{self._state}.json")
+            for state in workspace.path(layout.STATE).glob("import-*.json"):
+                workspace.remove(f"{layout.STATE}/{state.name}")
             for path in every_note(workspace):
                 if going := [line for line in lines_of(workspace.read_what_can_be(path)[0]) if own in line]:
                     for copy in origins.intersection(map(copied_from, going)) if origins else ():
