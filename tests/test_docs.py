@@ -1,5 +1,6 @@
 import re
 import shlex
+from datetime import datetime, timezone
 from pathlib import Path
 
 import click
@@ -61,3 +62,17 @@ def test_the_examples_of_the_api_run(tmp_path, monkeypatch, capsys):
     for example in re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/api.md").read_text("utf-8")):
         exec(example, {})
         assert "<recalled-notes>" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("page", "lang"), [("README.md", "en"), ("README.zh-CN.md", "zh")])
+def test_the_readmes_example_is_what_a_replay_gives(memory, clock, talk, known, page, lang):
+    memory.configure("lang", lang)
+    said, given = re.findall(r"(?s)```text\n(.*?)```", (ROOT / page).read_text("utf-8"))
+    *before, last = (line.split("  ") for line in said.splitlines())
+    for day, text in before:
+        clock.now = datetime.fromisoformat(day).replace(hour=1, tzinfo=timezone.utc)
+        talk(text, hours=0)
+    clock.now = datetime.fromisoformat(last[0]).replace(hour=1, tzinfo=timezone.utc)
+
+    replayed = known(last[1])
+    assert [part for part in given.split("…\n") if part not in replayed] == []

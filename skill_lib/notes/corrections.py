@@ -14,6 +14,8 @@ from skill_lib.store.disk import file_stamp
 from skill_lib.store.workspace import Workspace
 from skill_lib.text.budget import clip
 
+_PUT_LATER = timedelta(seconds=5)  # how far ahead of the clock quick reversals may have pushed a change
+
 
 class _Change(NamedTuple):
     at: datetime
@@ -100,8 +102,9 @@ class Corrections:
         """A change and its reversal in one second may stand in different files, and must keep their order."""
         at = self._workspace.local(when).replace(microsecond=0)
         for change in self._changes():
-            if change.at == at and ({*replaces} & {*change.revives} or {*revives} & {*change.replaces}):
-                at += timedelta(seconds=1)
+            is_as_late = at <= change.at < at + _PUT_LATER
+            if is_as_late and ({*replaces} & {*change.revives} or {*revives} & {*change.replaces}):
+                at = change.at + timedelta(seconds=1)
         return at.isoformat(timespec="seconds")
 
     def _changes(self) -> list[_Change]:
