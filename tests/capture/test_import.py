@@ -325,6 +325,7 @@ WHOLE = json.dumps([chatgpt("2024-05-06", ALLERGY), chatgpt("2024-06-06", BRISTO
     [
         (WHOLE[:-200].encode(), "cut off or damaged"),
         (WHOLE[:-1].encode(), "cut off or damaged"),
+        ('[{"title": "过敏'.encode()[:-1], "cut off or damaged"),
         (WHOLE.replace('"mapping"', "mapping").encode(), "cut off or damaged"),
         (WHOLE.encode("utf-16"), "JSON in UTF-8"),
         (b"", "neither a zip nor JSON"),

@@ -40,9 +40,9 @@ def conversations_in(file: Path) -> Iterator[tuple[object, int, int]]:
             raise Unreadable(
                 Phrase("{path} is a cut-off or damaged zip.", path=file), _DOWNLOAD_AGAIN
             ) from error
-        except UnicodeDecodeError as error:
-            raise Unreadable(Phrase(_NEITHER, path=file), GIVE_AN_EXPORT) from error
         except ValueError as error:
+            if isinstance(error, UnicodeDecodeError) and error.reason != "unexpected end of data":
+                raise Unreadable(Phrase(_NEITHER, path=file), GIVE_AN_EXPORT) from error
             raise Unreadable(
                 Phrase("The JSON in {path} is cut off or damaged.", path=file), _DOWNLOAD_AGAIN
             ) from error
