@@ -154,8 +154,10 @@ class Overview:
     def _subject(self, hit: Hit, line: str) -> str:
         """The heading over a hand-written line: "lives in Boise" says little without it."""
         title = "" if line.startswith("|") else hit.heading.rpartition(" > ")[2]
-        is_the_notes = f"# {title}" in self._lines[hit.source] or hit.source.startswith(layout.LESSONS)
-        return "" if parse_entry(line).when or is_the_notes or find_date(title) else title
+        if parse_entry(line).when or hit.source.startswith(layout.LESSONS) or find_date(title):
+            return ""
+        is_the_notes = any(each.startswith("# ") and title in each for each in self._lines[hit.source])
+        return "" if is_the_notes else title
 
     def _entry_of(self, hit: Hit) -> Entry:
         """A hit may be one sentence of its line, and take its day from its note."""
