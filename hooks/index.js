@@ -52,8 +52,8 @@ class Plugin {
     shared.worker = null;
   }
 
-  agents() {
-    const agents = Object.keys(this.config.agents?.entries ?? {});
+  agents(config = this.config) {
+    const agents = Object.keys(config.agents?.entries ?? {});
     return agents.length ? agents : ["main"];
   }
 

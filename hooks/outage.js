@@ -31,13 +31,17 @@ export function isSurelyOwner(origin, config, owners) {
     return false;
   }
   if (OWN_CHANNELS.includes(channel)) {
-    const isTeam = config.gateway?.roles || config.gateway?.auth?.mode === "trusted-proxy";
-    return origin.is_admin || (!isTeam && ["", "cli", "gateway-owner"].includes(sender));
+    return origin.is_admin || (!isTeam(config) && ["", "cli", "gateway-owner"].includes(sender));
   }
   if (!sender) return false;
   const allowed = config.channels?.[channel]?.allowFrom ?? [];
   const named = config.commands?.ownerAllowFrom ?? (allowed.length === 1 ? allowed : []);
   return [...named, ...owners].some((owner) => [sender, `${channel}:${sender}`].includes(String(owner)));
+}
+
+/** Whether people sign in to the gateway under their own names. */
+export function isTeam({ gateway }) {
+  return Boolean(gateway?.roles) || gateway?.auth?.mode === "trusted-proxy";
 }
 
 function settingsOf(workspace) {

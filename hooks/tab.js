@@ -1,18 +1,18 @@
 // The owner's page as a tab of the Control UI. The host's frame holds a grant to read, so the tab only reads.
-import { phrasesOf } from "./outage.js";
+import { isTeam, phrasesOf } from "./outage.js";
 
 const ROOT = "/plugins/memory-system/";
 const VIEW_MS = 60_000;
 
 export function register(api, plugin) {
-  const agents = Object.keys(api.config.agents?.entries ?? { main: {} });
+  const agents = plugin.agents(api.config);
   api.registerHttpRoute({
     path: ROOT,
     match: "prefix",
     auth: "gateway",
     handler: (request, response) => answer(plugin, request, response).then(() => true),
   });
-  for (const agentId of agents.length ? agents : ["main"]) {
+  for (const agentId of agents) {
     const workspace = api.runtime.agent.resolveAgentWorkspaceDir(api.config, agentId);
     const label = phrasesOf(workspace, plugin.pack, "page").tab ?? "Memory";
     api.session.controls.registerControlUiDescriptor({
@@ -32,9 +32,9 @@ async function answer(plugin, request, response) {
   const [agentId, view = ""] = pathname.slice(ROOT.length).split("/");
   if (request.method !== "GET") return response.writeHead(405, { Allow: "GET" }).end();
   if (plugin.stopped || !plugin.agents().includes(agentId)) return response.writeHead(404).end();
-  const { roles, auth } = plugin.config.gateway ?? {};
+  const { config } = plugin;
   // Where people sign in under their own names, or not at all, being let in does not make one the owner.
-  const isOwner = !roles && !["trusted-proxy", "none"].includes(auth?.mode);
+  const isOwner = !isTeam(config) && config.gateway?.auth?.mode !== "none";
   const question = { op: "view", workspace: plugin.workspace({ agentId }), view, is_owner: isOwner };
   const page = await plugin.worker().call({ ...question, query: Object.fromEntries(searchParams) }, VIEW_MS);
   if (page?.status) return response.writeHead(page.status, page.headers).end(page.body);

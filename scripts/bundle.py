@@ -20,18 +20,12 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from skill_lib import __version__  # noqa: E402
-from skill_lib.bootstrap.packages import Environment  # noqa: E402
+from skill_lib.bootstrap.packages import BASE, EXTRAS, Environment  # noqa: E402
 from skill_lib.store.errors import BadInput, MemorySystemError, OverLimit  # noqa: E402
 
 SHIPPED = (
     *("SKILL.md", "README*.md", "LICENSE", "clawhub.json", "docs/*.md", "references", "templates", "hooks"),
-    *(
-        "skill_lib",
-        "scripts/mem*.py",
-        "requirements/base.txt",
-        "requirements/semantic.txt",
-        "requirements/mcp.txt",
-    ),
+    *("skill_lib", "scripts/mem*.py", *(f"requirements/{file.name}" for file in (BASE, *EXTRAS))),
 )
 # ClawHub drops dot paths itself.
 UNSHIPPED = shutil.ignore_patterns(".*", "__pycache__")

@@ -65,9 +65,8 @@ class _Front:
                 )
         except MemorySystemError as error:
             text, is_error = workspace.translate(error), True
-        if untold := workspace.notices.untold:
+        if untold := workspace.notices.take():
             text = "\n".join([text, workspace.words_or_default.say("hooks.tell_owner"), *untold])
-            workspace.notices.settle(untold)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
 
 

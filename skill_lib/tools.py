@@ -7,6 +7,7 @@ from typing import Any
 
 from skill_lib.memory import Memory
 from skill_lib.notes.tasks import card
+from skill_lib.search.hits import LEAST_SCORE
 from skill_lib.search.quoting import TAG
 from skill_lib.store.errors import BadInput, named_os_errors
 from skill_lib.store.phrase import Phrase
@@ -16,7 +17,6 @@ from skill_lib.text.markdown import visible
 from skill_lib.text.secrets import redact
 
 _HITS = 8
-_LEAST_SCORE = 0.1  # under it, a line shares only a common word with the best hits
 _AGENDA_DAYS = 30
 _LINE_CHARS = 200
 _PREVIEW_CHARS = 4_000
@@ -77,7 +77,7 @@ class Tools:
             return self._quoted([f"[{hit.id}] {hit.source}:{hit.line}", surroundings])
         if not query:
             raise BadInput("It is not clear what to look for.", "Give a query, or a hit's id.")
-        hits = self._memory.search(query, _HITS, min_score=_LEAST_SCORE)
+        hits = self._memory.search(query, _HITS, min_score=LEAST_SCORE)
         lines = [f"[{hit.id}] {hit.source}: {hit.as_summary()['summary']}" for hit in hits]
         return self._quoted(lines) if lines else self._say("tools.no_hit")
 

@@ -70,10 +70,9 @@ class Known:
         near = max(links, key=lambda text: _nearness(links[text]))
         beside = earlier[near] if _nearness(links[near]) > _POSSIBLE else None
         if chance > _SURE and said.reading.changes > _SAYS_SO:
-            marks = self._corrections.replacing([changed], said.text, when)
-        else:
-            marks = Marks(follows=(identity(changed),) if chance > LIKELY else ())
-        return Effect(marks, chance, beside=beside)
+            return Effect(self._corrections.replacing([changed], said.text, when), chance, beside=beside)
+        follows = (identity(changed),) if chance > LIKELY else ()
+        return Effect(Marks(follows=follows), chance, beside=beside)
 
     def _index(self, entry: Entry) -> None:
         self._facts.append(entry)

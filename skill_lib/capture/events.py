@@ -90,7 +90,7 @@ class Coming:
             entry = entry._replace(marks=marks._replace(until=entry.marks.until))
         if entry.tag != CANCELLED:
             self._events.append(entry)
-        return self._corrections.with_revival(entry._replace(when=turn.when))._replace(when=entry.when)
+        return self._notebook.events.with_revival(entry, turn.when)
 
 
 def _event(said: Statement, named: Time, turn: Turn) -> Entry:

@@ -65,13 +65,14 @@ def mcp(memory: Memory, install: bool) -> None:
     """
     workspace, words = memory.workspace, memory.workspace.words_or_default
     packages = Packages(host_state(), lambda: words)
-    if not (install or packages.has(MCP) or packages.agreed_mirror(MCP) is not None):
+    has_agreed = packages.agreed_mirror(MCP) is not None
+    if not (install or has_agreed or packages.has(MCP)):
         if not (sys.stdin.isatty() and click.confirm(words.say("cli.mcp_question"), default=True, err=True)):
             raise Unavailable(
                 "The MCP SDK is not installed.", "Run `mcp --install` once, which downloads it."
             )
         install = True
-    if install or packages.agreed_mirror(MCP) is not None:
+    if install or has_agreed:
         packages.install_extra(MCP, workspace.config["mirror"])
     warn_unless_set_up(memory)
     if install:

@@ -104,7 +104,11 @@ class Agenda(EntryLog):
         entry = Entry(checked(text), when)
         with self._workspace.change("agenda add"):
             if not any((old.text, old.when) == (entry.text, when) for old in self.standing(when.date())):
-                self.enter([self._corrections.with_revival(entry._replace(when=None))._replace(when=when)])
+                self.enter([self.with_revival(entry)])
+
+    def with_revival(self, event: Entry, said: datetime | None = None) -> Entry:
+        """Replaced words hold again from when they are said, and not from the event's own day."""
+        return self._corrections.with_revival(event._replace(when=said))._replace(when=event.when)
 
     def told(self, event: Event) -> str:
         say, ahead = self._workspace.say, (event.day - self._workspace.now().date()).days
@@ -143,9 +147,8 @@ class Agenda(EntryLog):
         entries = list(dropwhile(lambda entry: last_day(entry) < since - _LATELY, entries))
         gone = self._corrections.superseded()
         threads = Threads(entries, gone)
-        for entry in {
-            (entry.text, entry.when): entry for entry in entries
-        }.values():  # once, if it moved back
+        distinct = {(entry.text, entry.when): entry for entry in entries}  # one that moved back stands twice
+        for entry in distinct.values():
             if last_day(entry) >= since and entry.tag != CANCELLED and not _IS_OFF.match(entry.text):
                 thread = threads.of(entry)
                 if thread[0].text == entry.text and not (gone.has(entry.text) or gone.has(_with_day(entry))):

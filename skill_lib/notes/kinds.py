@@ -66,6 +66,11 @@ ENTRY_HOMES = [kind.path for kind in KINDS if kind.has_entries]
 HOME_TAGS = {kind.path: kind.tags[0] for kind in KINDS if kind.tags}
 
 
+def home_of(tag: str | None) -> str:
+    """The name of the kind that takes facts with that tag."""
+    return next((kind.name for kind in KINDS if tag in kind.tags), "observations")
+
+
 @cache
 def template_lines(path: str) -> frozenset[str]:
     """What `init` writes in that file, in any language."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from skill_lib.notes.corrections import Corrections
 from skill_lib.notes.entries import Entry, Saved, checked, checked_lines, checked_tag, flatten, wording
-from skill_lib.notes.kinds import ENTRY_HOMES, KINDS
+from skill_lib.notes.kinds import ENTRY_HOMES, KINDS, home_of
 from skill_lib.notes.ledgers import Forgotten
 from skill_lib.notes.marks import NO_MARKS, Marks
 from skill_lib.store import layout
@@ -155,7 +155,7 @@ class Notebook:
         return self.home(tag).holds(checked(text))
 
     def home(self, tag: str | None) -> EntryLog | LessonLog:
-        home: EntryLog | LessonLog = self.part(next((k.name for k in KINDS if tag in k.tags), "observations"))
+        home: EntryLog | LessonLog = self.part(home_of(tag))
         return home
 
     def brief(self, index: str | None = None, *, without_idle: bool = False) -> str:

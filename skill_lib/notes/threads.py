@@ -23,13 +23,11 @@ class Threads:
         self._named: dict[str, Entry] = {}
         self._later: dict[str, Entry] = {}
         self._behind: dict[str, list[str]] = {}  # imported facts, by the newer one that they name
-        imported: list[tuple[Entry, str]] = []
+        imported: list[tuple[Entry, str]] = []  # each with a fact that is still to come, or has no date
         for entry in entries:
             for name in (*entry.marks.follows, *entry.marks.replaces):
                 if entry.is_imported and name in entry.marks.follows and not self._is_dated(name):
-                    imported.append(
-                        (entry, name)
-                    )  # of a fact that is still to come, or was typed with no date
+                    imported.append((entry, name))
                 else:
                     self._later[name] = entry
             for name in names_of(entry.text):

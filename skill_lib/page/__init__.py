@@ -80,7 +80,7 @@ class Page:
             fault=fault,
             outcome=outcome,
             is_refused=status != HTTPStatus.OK,
-            warnings=self._take_warnings(),
+            warnings=memory.workspace.notices.take() if self._token else [],  # a host tells them in a turn
             token=self._token,
             link=self._link,
             here=self._link(view, **{key: query[key] for key in views.KEYS if key in query}),
@@ -88,13 +88,6 @@ class Page:
             nonce=nonce,
         )
         return Response(status, self._headers("text/html", nonce), body)
-
-    def _take_warnings(self) -> list[str]:
-        """In a host they wait for the owner's next turn."""
-        notices = self._memory.workspace.notices
-        told = notices.untold if self._token else []
-        notices.settle(told)
-        return told
 
     def _link(self, view: str, /, **query: object) -> str:
         """The token is in each address: a cookie would go to every other port of this machine too."""

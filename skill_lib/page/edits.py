@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
-from skill_lib.insight.overview import Fact
+from skill_lib.insight.overview import Fact, Overview
 from skill_lib.memory import Memory
 from skill_lib.notes.core import PINNED
 from skill_lib.notes.entries import digest
@@ -41,6 +42,10 @@ class Edits:
     def __init__(self, memory: Memory, form: Mapping[str, str]) -> None:
         self._memory, self._form, self._say = memory, form, memory.workspace.say
         self._text = form.get("text", "")
+
+    @cached_property
+    def _overview(self) -> Overview:
+        return self._memory.insight.overview()
 
     def make(self) -> Outcome:
         memory, action = self._memory, self._form.get("action", "")
@@ -93,7 +98,7 @@ class Edits:
         self._memory.handoffs.done(self._task(self._memory.handoffs.tasks()).name)
 
     def _reopen(self) -> None:
-        self._memory.handoffs.reopen(self._task(self._memory.insight.overview().closed_tasks()))
+        self._memory.handoffs.reopen(self._task(self._overview.closed_tasks()))
 
     def _forget(self) -> Outcome:
         """The yes names the lines that were shown, and counts for those alone."""
@@ -111,14 +116,14 @@ class Edits:
         return Outcome(self._say("page.did_forget"))
 
     def _fact(self) -> Fact:
-        fact = self._memory.insight.overview().fact(self._form.get("id", ""))
+        fact = self._overview.fact(self._form.get("id", ""))
         if not fact or fact.version != self._form.get("version"):
             raise Stale
         return fact
 
     def _event(self) -> Fact:
         fact = self._fact()
-        coming = self._memory.insight.overview().events()
+        coming = self._overview.events()
         if fact.path != layout.AGENDA or all(fact.id != other.id for _, other in coming):
             raise Stale
         return fact

@@ -9,7 +9,7 @@ from skill_lib.notes.entries import digest, own_text
 from skill_lib.notes.kinds import ENTRY_HOMES
 from skill_lib.notes.marks import split_quote
 from skill_lib.notes.tasks import Task, part_of
-from skill_lib.search.hits import Hit
+from skill_lib.search.hits import LEAST_SCORE, Hit
 from skill_lib.store import layout
 from skill_lib.store.journal import Record
 from skill_lib.text.budget import clip
@@ -31,7 +31,6 @@ _AT_FIRST, _IN_A_LIST = 12, 100  # facts of a kind
 _HITS, _CHANGES = 30, 30
 _LINES, _LINE_CHARS = 6, 300  # of one change
 _NOT_BY_A_CLICK = ("init", "setup", "upgrade")  # undoing these would switch memory off
-_LEAST_SCORE = 0.1  # under it, a line shares only a common word with the best hits
 
 Query = Mapping[str, str]
 
@@ -67,7 +66,7 @@ def search(memory: Memory, query: Query) -> dict[str, Any]:
     words = query.get("q", "").strip()
     if not words:
         return {"facts": []}
-    ranked, holding = memory.search(words, _HITS, min_score=_LEAST_SCORE), memory.finder.holding(words, _HITS)
+    ranked, holding = memory.search(words, _HITS, min_score=LEAST_SCORE), memory.finder.holding(words, _HITS)
     hits = {hit.id: hit for hit in (*ranked, *holding) if not _copies_a_turn(hit)}.values()
     first = sorted(
         hits, key=lambda hit: (words.lower() not in hit.content.lower(), hit.source not in ENTRY_HOMES)

@@ -14,6 +14,7 @@ LEAD_CHARACTERS = 80
 _MOST_TITLES = 3
 TEXT_ID_LENGTH = 10  # an id's first characters stand for its text, and the rest for its place
 MOST_HITS = 1000
+LEAST_SCORE = 0.1  # under it, a line shares only a common word with the best hits
 HIT_ID = f"[0-9a-f]{{{TEXT_ID_LENGTH},}}"
 MEMORY_TYPES = (
     "daily_log",

@@ -31,6 +31,12 @@ class Notices:
             self.untold = [message for message in self.untold if message not in messages]
             self._told = dict(list(self._told.items())[-_MOST_TOLD:]) | dict.fromkeys(messages, self._clock())
 
+    def take(self) -> list[str]:
+        """The untold ones, for a caller that tells them at once."""
+        with self._lock:
+            self.settle(untold := self.untold)
+            return untold
+
     def withdraw(self, message: str) -> None:
         with self._lock:
             self.untold = [other for other in self.untold if other != message]

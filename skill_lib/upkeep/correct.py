@@ -216,8 +216,8 @@ def _save(
 def _enter(library: Library, old: Entry, text: str, marks: Marks, new: Entry | None) -> None:
     """An event may go back to words that were replaced before."""
     new = new or _moved(old, text, library.workspace.now().date())
-    entry = new._replace(when=None, marks=marks._replace(until=new.marks.until))
-    library.events.enter([library.corrections.with_revival(entry)._replace(when=new.when)])
+    entry = new._replace(marks=marks._replace(until=new.marks.until))
+    library.events.enter([library.events.with_revival(entry)])
 
 
 def _moved(old: Entry, text: str, today: date) -> Entry:

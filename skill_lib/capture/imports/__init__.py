@@ -47,14 +47,14 @@ def import_export(library: Library, file: Path, *, dry_run: bool, stages: Stages
 class _Import:
     def __init__(self, library: Library, spool: sqlite3.Connection, stages: Stages, *, dry_run: bool) -> None:
         self._library, self._workspace, self._spool = library, library.workspace, spool
-        self._stages, self._is_dry = stages, dry_run
+        self._stages = stages
         self._done, self._bytes = Imported(dry_run), 0
 
     def run(self, file: Path) -> Imported:
         workspace, done = self._workspace, self._done
         with self._stages(Phrase("Reading the export")) as progress:
             ledger = Ledger(workspace, self._spool_new_turns(file, progress))
-        if not (done.messages or (ledger.is_unfinished and not self._is_dry)):
+        if not (done.messages or (ledger.is_unfinished and not done.dry_run)):
             return done
 
         def is_ours(entry: Entry) -> bool:
@@ -64,11 +64,11 @@ class _Import:
             self._library.finder.embedder if self._bytes <= _EMBEDDED_BYTES else None, workspace.warn
         )
         learning = Learning(self._library, judge, is_ours, done.first or workspace.now().date())
-        if not self._is_dry:
+        if not done.dry_run:
             ledger.begin(f"{done.service}, {done.first} – {done.last}")
         with self._stages(Phrase("Reading messages")) as progress:
             self._learn(learning, judge, ledger, progress)
-        if self._is_dry:
+        if done.dry_run:
             return done
         with workspace.change(IMPORT, undoable=False):
             learning.put_behind_newer()
@@ -98,7 +98,7 @@ class _Import:
             name = digest(f"{name}{key}{chat.turns[-1].when}")
             turns = [turn for turn in facts.on_the_record(self._library, chat.turns) if turn.text.strip()]
             new = [turn for turn in turns if turn.when.timestamp() > reached.get(key, 0)]
-            self._spool.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", (_row(key, t) for t in new))
+            self._spool.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?)", _rows(key, new))
             reached[key] = max(reached.get(key, 0), chat.turns[-1].when.timestamp())  # it may be there twice
             done.conversations += bool(new)
             done.messages += len(new)
@@ -117,7 +117,7 @@ class _Import:
         for turns, reached in self._batches(ledger.source):
             heard = list(facts.as_heard(library, turns))
             found = learning.harvest([said for turn in heard for said in statements_of(turn, judge)])
-            if self._is_dry:
+            if self._done.dry_run:
                 self._done.facts += (e for e in found.facts if not library.holds(e.text, str(e.tag)))
                 self._done.events += found.events
             else:
@@ -141,9 +141,12 @@ class _Import:
             yield turns, reached
 
 
-def _row(chat: str, turn: Turn) -> tuple[float, str, str, str, str]:
-    before, reply = (masked_ends(text, _REPLY_END_CHARS) for text in (turn.before, turn.reply))
-    return turn.when.timestamp(), chat, as_text(turn.text), before, reply
+def _rows(chat: str, turns: list[Turn]) -> Iterator[tuple[float, str, str, str, str]]:
+    """One turn's reply stands before the next, and is masked once."""
+    replies = {text for turn in turns for text in (turn.before, turn.reply)}
+    ends = {text: masked_ends(text, _REPLY_END_CHARS) for text in replies}
+    for turn in turns:
+        yield turn.when.timestamp(), chat, as_text(turn.text), ends[turn.before], ends[turn.reply]
 
 
 def _moment(time: float) -> datetime:

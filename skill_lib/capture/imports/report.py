@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from skill_lib.notes.entries import Entry, shown
-from skill_lib.notes.kinds import KINDS
+from skill_lib.notes.kinds import home_of
 from skill_lib.store.words import Words
 from skill_lib.text.budget import clip
 
@@ -41,7 +41,7 @@ class Imported:
         lines = say("skipped", self.skipped)
         if not (self.messages or self.facts):
             return "\n".join(lines + say("repeat" if self.repeats else "empty"))
-        kinds = Counter(next((k.name for k in KINDS if f.tag in k.tags), "observations") for f in self.facts)
+        kinds = Counter(home_of(fact.tag) for fact in self.facts)
         kinds["events"] = len(self.events)
         counts = [line for kind, count in kinds.most_common() for line in say(kind, count, count=count)]
         lines += say("read", self.messages) + say("repeats", self.repeats)
